@@ -1,0 +1,56 @@
+import { isLoopback } from "../core/hosts.ts";
+import { PRODUCT } from "../core/product.ts";
+import type { AgentConfig } from "./agent.ts";
+import { ConfigError } from "./error.ts";
+import type { Environment } from "./load.ts";
+import { tokenOf } from "./secrets.ts";
+import type { Settings } from "./settings.ts";
+
+/** How the HTTP endpoint knows its callers. */
+export type Access =
+  | { mode: "none" }
+  | { mode: "token"; token: string }
+  | { mode: "oauth"; issuer: string; audience: string; scopes: string[] };
+
+/** Checks the settings that matter only together, and only when serving HTTP. */
+export function accessOf(settings: Settings, agents: AgentConfig[], env: Environment): Access {
+  if (!isLoopback(settings.host)) refuseUnsafeBind(settings);
+  if (settings.auth !== "oauth") refuseIdentitySettings(agents);
+  switch (settings.auth) {
+    case "none":
+      return { mode: "none" };
+    case "token":
+      return { mode: "token", token: tokenOf(settings, env) };
+    case "oauth": {
+      const { oauthIssuer: issuer, publicUrl: audience } = settings;
+      if (!issuer) throw new ConfigError("BRIDGE_AUTH=oauth needs BRIDGE_OAUTH_ISSUER, the issuer's URL.");
+      if (!audience) throw new ConfigError("BRIDGE_AUTH=oauth needs BRIDGE_PUBLIC_URL, this endpoint's URL.");
+      const scopes = new Set(agents.flatMap((agent) => agent.required_scope ?? []));
+      return { mode: "oauth", issuer, audience, scopes: [...scopes] };
+    }
+  }
+}
+
+/** Without OAuth there is one shared caller, who has no scopes and no token to exchange. */
+export function refuseIdentitySettings(agents: AgentConfig[]): void {
+  for (const agent of agents) {
+    const field = agent.required_scope ? "required_scope" : agent.oauth?.grant;
+    if (field === "required_scope" || field === "token_exchange") {
+      throw new ConfigError(
+        `Agent "${agent.agent_id}" uses ${field}, which needs callers with an identity. ` +
+          "Use serve with BRIDGE_AUTH=oauth, or remove it.",
+      );
+    }
+  }
+}
+
+function refuseUnsafeBind({ host, auth, stateKey, token, allowedHosts }: Settings): void {
+  const needs = [
+    auth === "none" && "BRIDGE_AUTH=token or oauth: none is for loopback only",
+    !stateKey && `BRIDGE_STATE_KEY, the same on every instance (make one with: ${PRODUCT} keygen)`,
+    auth === "token" && !token && "BRIDGE_TOKEN, the same on every instance",
+    allowedHosts.length === 0 && "BRIDGE_ALLOWED_HOSTS, the names that clients use to reach it",
+  ].filter(Boolean);
+  if (needs.length === 0) return;
+  throw new ConfigError(`BRIDGE_HOST=${host} is wider than loopback, so it needs:\n  ${needs.join("\n  ")}`);
+}

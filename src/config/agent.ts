@@ -1,0 +1,84 @@
+import * as z from "zod";
+import { meant } from "./error.ts";
+
+export const MAX_TOOL_NAME = 46;
+const GENERIC_TOOL = /^a2a_(ask|task|cancel|card|artifact)$/;
+
+function fields<T extends z.ZodRawShape>(shape: T) {
+  const known = Object.keys(shape);
+  const unknown = (key: string) => {
+    const guess = meant(key.toLowerCase(), known) ?? known.find((name) => name.endsWith(`_${key}`));
+    return `has an unknown field "${key}". ${guess ? `Did you mean ${guess}?` : `Use: ${known.join(", ")}.`}`;
+  };
+  return z.strictObject(shape, {
+    error: (issue) => (issue.code === "unrecognized_keys" ? issue.keys.map(unknown).join(" It ") : undefined),
+  });
+}
+
+const text = z.string().trim().min(1, "must not be empty");
+const yesOrNo = z.string().trim().pipe(z.stringbool("must be true or false"));
+
+const httpUrl = text
+  .refine((url) => /^https?:\/\//i.test(url) && URL.canParse(url), {
+    message: "must be a URL that starts with http:// or https://",
+    abort: true,
+  })
+  .refine((url) => !new URL(url).username, "must not hold a user name or password. Put those in headers");
+
+const oauth = fields({
+  grant: z.enum(["client_credentials", "token_exchange"]).default("client_credentials"),
+  token_url: httpUrl,
+  client_id: text,
+  client_secret: text,
+  scope: text.optional(),
+  audience: text.optional(),
+  resource: text.optional(),
+});
+
+const skill = fields({
+  name: text
+    .regex(/^[\w-]+$/, "must hold only letters, digits, _ and -")
+    .max(MAX_TOOL_NAME, `must be at most ${MAX_TOOL_NAME} characters`)
+    .refine((name) => !GENERIC_TOOL.test(name), "is the name of a generic tool")
+    .optional(),
+  description: text.optional(),
+  hidden: yesOrNo.optional(),
+  input_schema: z.looseObject({ type: z.literal("object", 'must be "object"') }).optional(),
+});
+
+export const agentSchema = fields({
+  // Without "__" in an id, no two agents can arrive at the same tool name.
+  agent_id: text.regex(
+    /^(?!.*__)[A-Za-z\d]([\w-]{0,62}[A-Za-z\d])?$/,
+    'must be at most 64 letters, digits, - and _, with no "__", and a letter or digit at each end',
+  ),
+  base_url: httpUrl,
+  headers: z
+    .record(
+      z.string().regex(/^[\w!#$%&'*+.^`|~-]+$/),
+      text.regex(/^[\t -~]*$/, "must be one line of printable ASCII"),
+      { error: (issue) => (issue.code === "invalid_key" ? "is not a valid header name" : undefined) },
+    )
+    .default({}),
+  endpoint: z
+    .union([httpUrl, text.regex(/^[\w.:[\]-]+:\d+$/)], "must be a URL, or host:port for gRPC")
+    .optional(),
+  binding: text
+    .toLowerCase()
+    .pipe(z.enum(["jsonrpc", "rest", "grpc"]))
+    .optional(),
+  version: text
+    .transform((version) => version.replace(/^1(\.0){0,2}$/, "1.0").replace(/^0\.3\.0$/, "0.3"))
+    .pipe(z.enum(["1.0", "0.3"]))
+    .optional(),
+  start: z.enum(["detach", "stream"]).optional(),
+  extensions: z.array(text.regex(/^[!-+\--~]+$/, "must be a URI")).default([]),
+  resume_after_auth: yesOrNo.default(false),
+  required_scope: text.regex(/^[!#-[\]-~]+$/, "must be one scope, with no spaces").optional(),
+  oauth: oauth.optional(),
+  skills: z.record(z.string(), skill).default({}),
+});
+
+export type AgentConfig = z.output<typeof agentSchema>;
+export type OAuthConfig = z.output<typeof oauth>;
+export type SkillConfig = z.output<typeof skill>;

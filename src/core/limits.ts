@@ -1,0 +1,14 @@
+const MIB = 1024 * 1024;
+
+export const MAX_REQUEST_BYTES = 16 * MIB;
+export const MAX_CARD_BYTES = MIB;
+/** One reply, or one stream, after decompression. */
+export const MAX_REPLY_BYTES = 64 * MIB;
+/** Clients close a stdio connection on a larger message. */
+export const MAX_STDIO_BYTES = 10 * MIB;
+export const MAX_JSON_DEPTH = 128;
+export const MAX_CALLS = 10_000;
+
+export function inMib(bytes: number): string {
+  return `${bytes / MIB} MiB`;
+}

@@ -1,0 +1,4 @@
+import { name, version } from "../../package.json";
+
+export const PRODUCT = name;
+export const VERSION = version;

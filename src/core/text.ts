@@ -1,0 +1,24 @@
+let graphemes: Intl.Segmenter | undefined;
+
+/** Where to end a slice of at most `length` units from `start`, so that no character is split. */
+export function cutPoint(text: string, start: number, length: number): number {
+  if (start + length >= text.length) return text.length;
+  graphemes ??= new Intl.Segmenter();
+  const whole = graphemes.segment(text.slice(start, start + length + 2)).containing(length)?.index;
+  if (whole) return start + whole;
+  // One character fills the slice. A code point is then the least that must stay whole.
+  return splitsCodePoint(text, start + length) ? start + length + (length > 1 ? -1 : 1) : start + length;
+}
+
+export function splitsCodePoint(text: string, at: number): boolean {
+  return (text.codePointAt(at - 1) ?? 0) > 0xffff;
+}
+
+export function clip(text: string, length: number): string {
+  return text.length <= length ? text : `${text.slice(0, cutPoint(text, 0, length - 1))}…`;
+}
+
+/** Text that is safe to print: no escape sequences, and no controls but line feed and tab. */
+export function printable(text: string): string {
+  return Bun.stripANSI(text).replace(/[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu, "");
+}

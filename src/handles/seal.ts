@@ -1,0 +1,22 @@
+import { BridgeError } from "../core/errors.ts";
+import { type Claims, decodeClaims, encodeClaims } from "./claims.ts";
+import type { Keyring } from "./keyring.ts";
+
+export function seal(keyring: Keyring, claims: Claims, callerId: string): string {
+  return keyring.seal(encodeClaims(claims), callerId);
+}
+
+export function unseal(
+  keyring: Keyring,
+  handle: string,
+  callerId: string,
+  now: number,
+): { claims: Claims; previousKey: boolean } {
+  const { body, previousKey } = keyring.open(handle, callerId);
+  const claims = decodeClaims(body);
+  if (now >= claims.expiresAt) {
+    const when = new Date(claims.expiresAt).toISOString();
+    throw new BridgeError("expired", `This handle expired at ${when}. Start the work again.`);
+  }
+  return { claims, previousKey };
+}

@@ -1,0 +1,42 @@
+import { printable } from "../core/text.ts";
+
+const LEVELS = ["debug", "info", "warn", "error", "silent"] as const;
+type Level = (typeof LEVELS)[number];
+
+/** Flat values only, so that no object can carry a secret into a log by accident. */
+export type Fields = Record<string, string | number | boolean | undefined>;
+type Write = (event: string, fields?: Fields) => void;
+export type Log = Record<Exclude<Level, "silent">, Write>;
+
+export interface Sink {
+  isTTY?: boolean;
+  write(line: string): unknown;
+}
+
+/** JSON lines, or readable ones on a terminal. */
+export function createLog(threshold: Level, sink: Sink): Log {
+  const format = sink.isTTY ? readable : json;
+  const at = (level: Level): Write =>
+    LEVELS.indexOf(level) < LEVELS.indexOf(threshold)
+      ? () => {}
+      : (event, fields = {}) => sink.write(format(level, event, fields));
+  return { debug: at("debug"), info: at("info"), warn: at("warn"), error: at("error") };
+}
+
+function json(level: Level, event: string, fields: Fields): string {
+  return `${JSON.stringify({ time: new Date().toISOString(), level, event, ...fields })}\n`;
+}
+
+function readable(level: Level, event: string, fields: Fields): string {
+  const pairs = Object.entries(fields)
+    .filter(([, value]) => value !== undefined)
+    .map(([name, value]) => `${name}=${/^[\w./:-]+$/.test(String(value)) ? value : JSON.stringify(value)}`);
+  return `${printable([new Date().toTimeString().slice(0, 8), level.padEnd(5), event, ...pairs].join(" "))}\n`;
+}
+
+/** Where an unexpected error came from. Its message is left out, because it may quote what was being handled. */
+export function faultFields(error: unknown): Fields {
+  if (!(error instanceof Error)) return { error: typeof error };
+  const frames = error.stack?.replace(error.message, "").match(/^\s+at .+$/gm) ?? [];
+  return { error: error.name, stack: frames.map((frame) => frame.trim()).join(" | ") };
+}
