@@ -1,0 +1,25 @@
+import { isObject } from "../core/json.ts";
+import type { Aside } from "./model.ts";
+
+/** Frameworks put their own prefix on the same few keys: `adk_thought`, `kagent_type`, `thought`. */
+const THOUGHT_KEY = /(^|[_.:/-])thought$/;
+export const TYPE_KEY = /(^|[_.:/-])(type|kind)$/;
+const THOUGHT_TYPE = /^(thought|thinking|reasoning)$/;
+const TRACE_TYPE =
+  /^((function|tool)[_-](call|response|result)([_-]update)?|executable_code|code_execution_result)$/;
+
+/** Reads the mark from the metadata of a part, or of whatever holds the part. */
+export function asideOf(metadata: unknown, nested = false): Aside | undefined {
+  if (!isObject(metadata)) return undefined;
+  for (const [key, value] of Object.entries(metadata)) {
+    if (value === true && THOUGHT_KEY.test(key)) return "thought";
+    if (typeof value === "string" && TYPE_KEY.test(key)) {
+      if (THOUGHT_TYPE.test(value)) return "thought";
+      if (TRACE_TYPE.test(value)) return "trace";
+    }
+    // An extension keeps its marks in an object under its own name.
+    const inner = nested ? undefined : asideOf(value, true);
+    if (inner) return inner;
+  }
+  return undefined;
+}

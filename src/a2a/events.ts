@@ -1,0 +1,161 @@
+import { BridgeError } from "../core/errors.ts";
+import { isObject, type JsonObject, listOf, objectOf, stringOf } from "../core/json.ts";
+import { clip } from "../core/text.ts";
+import { asideOf } from "./asides.ts";
+import {
+  type AgentEvent,
+  type Artifact,
+  type Aside,
+  type Content,
+  type Message,
+  type Part,
+  STATES,
+  type Status,
+  statusOf,
+  type Task,
+} from "./model.ts";
+
+const WRAPPERS = [
+  "task",
+  "message",
+  "msg",
+  "statusUpdate",
+  "status_update",
+  "artifactUpdate",
+  "artifact_update",
+];
+
+/**
+ * Reads a reply or stream event of any dialect. It goes by shape, because real agents leave out `kind`,
+ * wrap what should be bare, and mix the spellings of two versions.
+ */
+export function readEvent(value: unknown): AgentEvent | undefined {
+  if (!isObject(value)) return undefined;
+  const event = isEvent(value) ? value : WRAPPERS.map((name) => value[name]).find(isObject);
+  if (!event || !isEvent(event)) return undefined;
+
+  const aside = asideOf(event.metadata);
+  const id = idOf(event.id);
+  const taskId = idOf(event.taskId ?? event.task_id);
+  const contextId = contextOf(event) ?? "";
+  if (isObject(event.artifact)) {
+    const artifact = readArtifact(event.artifact, "", aside);
+    const append = (event.append ?? event.artifact.append) === true;
+    return { kind: "artifact", taskId: taskId ?? id ?? "", contextId, artifact, append };
+  }
+  if (hasParts(event)) return { kind: "message", message: readMessage(event, aside) };
+  if (id && (!taskId || event.artifacts)) return { kind: "task", task: readTask(event, id, contextId) };
+  return { kind: "status", taskId: taskId ?? "", contextId, status: readStatus(event.status, aside) };
+}
+
+export function badReply(problem: string): BridgeError {
+  return new BridgeError("agent_bad_reply", `The agent's reply is not valid A2A: ${problem}.`);
+}
+
+function isEvent(value: JsonObject): boolean {
+  if (isObject(value.artifact) || isObject(value.status) || hasParts(value)) return true;
+  // A ping such as {"status": "ok"} names no task.
+  return typeof value.status === "string" && (value.id ?? value.taskId) !== undefined;
+}
+
+function hasParts(value: JsonObject): boolean {
+  return Array.isArray(value.parts ?? value.content) || (value.role !== undefined && "messageId" in value);
+}
+
+function idOf(value: unknown): string | undefined {
+  return typeof value === "number" ? String(value) : stringOf(value);
+}
+
+function contextOf(value: JsonObject): string | undefined {
+  return idOf(value.contextId ?? value.context_id ?? value.sessionId);
+}
+
+function objectsOf(value: unknown): JsonObject[] {
+  return listOf(value).filter(isObject);
+}
+
+function readTask(task: JsonObject, id: string, contextId: string): Task {
+  return {
+    id,
+    contextId,
+    status: readStatus(task.status),
+    artifacts: readArtifacts(task.artifacts),
+    history: objectsOf(task.history).map((message) => readMessage(message)),
+  };
+}
+
+function readStatus(value: unknown, aside?: Aside): Status {
+  const { state: given, message, timestamp } = objectOf(value) ?? { state: value };
+  const spelt = idOf(given) ?? "TASK_STATE_UNSPECIFIED";
+  const name = spelt
+    .replace(/([a-z])([A-Z])/g, "$1_$2")
+    .toUpperCase()
+    .replace(/[- ]/g, "_")
+    .replace(/^TASK_STATE_/, "")
+    .replace("CANCELLED", "CANCELED");
+  const state = STATES.find((known) => known === name);
+  const said = typeof message === "string" ? { parts: [message] } : objectOf(message);
+  return {
+    ...(state ? statusOf(state) : { state: "UNKNOWN", label: clip(spelt, 64) }),
+    message: said && readMessage(said, aside),
+    timestamp: stringOf(timestamp),
+  };
+}
+
+function readMessage(message: JsonObject, aside?: Aside): Message {
+  return {
+    id: idOf(message.messageId ?? message.message_id) ?? "",
+    role: /^(role_)?user$|^1$/i.test(idOf(message.role) ?? "") ? "user" : "agent",
+    parts: readParts(message.parts ?? message.content, asideOf(message.metadata) ?? aside),
+    taskId: idOf(message.taskId ?? message.task_id),
+    contextId: contextOf(message),
+    metadata: objectOf(message.metadata),
+  };
+}
+
+/** A store that files each chunk on its own repeats the artifact's id. */
+function readArtifacts(value: unknown): Artifact[] {
+  const read = objectsOf(value).map((artifact, index) => readArtifact(artifact, `#${index}`));
+  return Array.from(
+    Map.groupBy(read, ({ id }) => id),
+    ([id, chunks]) => ({
+      id,
+      name: chunks[0]?.name,
+      parts: chunks.flatMap(({ parts }) => parts),
+    }),
+  );
+}
+
+function readArtifact(artifact: JsonObject, fallbackId: string, aside?: Aside): Artifact {
+  return {
+    id: idOf(artifact.artifactId ?? artifact.artifact_id ?? artifact.id) ?? fallbackId,
+    name: stringOf(artifact.name),
+    parts: readParts(artifact.parts, asideOf(artifact.metadata) ?? aside),
+  };
+}
+
+function readParts(value: unknown, aside: Aside | undefined): Part[] {
+  return listOf(value).flatMap((item) => {
+    const part = typeof item === "string" ? { text: item } : objectOf(item);
+    if (!part || Object.keys(part).length === 0) return [];
+    const file = objectOf(part.file) ?? part;
+    return {
+      ...readContent(part, file),
+      name: stringOf(file.filename ?? file.name),
+      mediaType: stringOf(file.mediaType ?? file.media_type ?? file.mimeType ?? file.mime_type),
+      metadata: objectOf(part.metadata),
+      aside: asideOf(part.metadata) ?? aside,
+    };
+  });
+}
+
+function readContent(part: JsonObject, file: JsonObject): Content {
+  if (stringOf(part.text) === undefined && part.data != null) return { kind: "data", data: part.data };
+  const base64 = file.raw ?? file.bytes ?? file.fileWithBytes ?? file.file_with_bytes;
+  if (typeof base64 === "string") return { kind: "bytes", bytes: Buffer.from(base64, "base64") };
+  const url = stringOf(file.url ?? file.uri ?? file.fileWithUri ?? file.file_with_uri);
+  if (url) return { kind: "url", url };
+  if (typeof part.text === "string") return { kind: "text", text: part.text };
+  // A kind of part that no version defines is passed on rather than lost.
+  return { kind: "data", data: "data" in part ? null : part };
+}

@@ -1,0 +1,94 @@
+import { BridgeError, codeOf } from "../core/errors.ts";
+import { shown } from "../core/hosts.ts";
+import { nestsTooDeep, parseJson } from "../core/json.ts";
+import { inMib, MAX_JSON_DEPTH } from "../core/limits.ts";
+
+export interface Outbound {
+  method: string;
+  headers: Record<string, string>;
+  body?: string;
+  signal: AbortSignal;
+  /** For a card only: the headers to keep if it has moved to another origin. */
+  publicHeaders?: Record<string, string>;
+}
+
+const MAX_REDIRECTS = 5;
+const BROKE = "The connection broke, though the agent may have received the request";
+
+/** `fetch`, except that credentials and bodies stay on their origin and TLS is never downgraded. */
+export async function guardedFetch(first: URL, request: Outbound): Promise<Response> {
+  const { method, body, signal, publicHeaders } = request;
+  let { headers } = request;
+  let url = first;
+  for (let hops = 0; hops <= MAX_REDIRECTS; hops++) {
+    // Deadlines are the caller's: Bun's own would cut a quiet stream after five minutes.
+    const options = { method, headers, body, signal, redirect: "manual", timeout: false } as const;
+    const response = await fetch(url, options).catch((error: unknown) => {
+      const cut = body !== undefined && codeOf(error) === "ECONNRESET";
+      throw lost(error, signal, cut ? BROKE : `Cannot reach the agent at ${shown(url)}`);
+    });
+    const moved = [301, 302, 307, 308].includes(response.status) || (response.status === 303 && !body);
+    const next = moved ? URL.parse(response.headers.get("location") ?? "", url.href) : null;
+    if (!next) return response;
+
+    await response.body?.cancel();
+    if (next.origin !== url.origin) {
+      if (!publicHeaders || (next.protocol !== "https:" && next.protocol !== url.protocol)) {
+        throw new BridgeError(
+          "agent_unreachable",
+          `${shown(url)} redirects to another origin, ${next.origin}. If you trust it, set base_url or endpoint to it.`,
+        );
+      }
+      headers = publicHeaders;
+    }
+    url = next;
+  }
+  throw new BridgeError("agent_unreachable", `${shown(first)} redirects more than ${MAX_REDIRECTS} times.`);
+}
+
+/** Hands over a body as it arrives, and refuses one that grows past `limit`. */
+export async function readChunks(
+  response: Response,
+  limit: number,
+  signal: AbortSignal,
+  take: (chunk: Uint8Array) => void,
+): Promise<void> {
+  const reader = response.body?.getReader();
+  if (!reader) return;
+  const broke = (error: unknown) => Promise.reject(lost(error, signal, BROKE));
+  try {
+    for (let size = 0; ; ) {
+      const { done, value } = await reader.read().catch(broke);
+      if (done) return;
+      size += value.length;
+      if (size > limit) throw tooLarge(limit);
+      take(value);
+    }
+  } catch (error) {
+    reader.cancel().catch(() => {});
+    throw error;
+  }
+}
+
+const utf8 = new TextDecoder();
+
+export async function readText(response: Response, limit: number, signal: AbortSignal): Promise<string> {
+  const chunks: Uint8Array[] = [];
+  await readChunks(response, limit, signal, (chunk) => chunks.push(chunk));
+  return utf8.decode(Buffer.concat(chunks));
+}
+
+/** An agent's JSON, or `undefined` if the text is something else. */
+export function agentJson(text: string): unknown {
+  if (!nestsTooDeep(text)) return parseJson(text);
+  throw new BridgeError("too_large", `The agent sent JSON nested more than ${MAX_JSON_DEPTH} deep.`);
+}
+
+export function tooLarge(limit: number): BridgeError {
+  return new BridgeError("too_large", `The agent sent more than the limit of ${inMib(limit)}.`);
+}
+
+function lost(error: unknown, signal: AbortSignal, problem: string): unknown {
+  if (signal.aborted) return signal.reason;
+  return new BridgeError("agent_unreachable", `${problem} (${codeOf(error) ?? "network error"}).`);
+}

@@ -1,0 +1,90 @@
+import type { JsonObject } from "../core/json.ts";
+
+/** The one shape that every A2A version, binding and framework is read into. */
+
+export type Content =
+  | { kind: "text"; text: string }
+  | { kind: "data"; data: unknown }
+  | { kind: "bytes"; bytes: Buffer }
+  | { kind: "url"; url: string };
+
+/** What a framework marks as not being part of the answer. */
+export type Aside = "thought" | "trace";
+
+export type Part = Content & { name?: string; mediaType?: string; metadata?: JsonObject; aside?: Aside };
+
+export interface Message {
+  /** Empty where the agent gave none. */
+  id: string;
+  role: "user" | "agent";
+  parts: Part[];
+  taskId?: string;
+  contextId?: string;
+  metadata?: JsonObject;
+}
+
+export interface Artifact {
+  id: string;
+  name?: string;
+  parts: Part[];
+  /** It first arrived as an addition to something never seen, so it may carry on from the artifact before. */
+  continues?: boolean;
+}
+
+export const STATES = [
+  "SUBMITTED",
+  "WORKING",
+  "INPUT_REQUIRED",
+  "AUTH_REQUIRED",
+  "COMPLETED",
+  "FAILED",
+  "REJECTED",
+  "CANCELED",
+] as const;
+
+export type State = (typeof STATES)[number] | "UNKNOWN";
+
+export interface Status {
+  state: State;
+  /** The state in full, as in `TASK_STATE_WORKING`. An unknown one is as the agent spelt it. */
+  label: string;
+  message?: Message;
+  timestamp?: string;
+}
+
+export interface Task {
+  id: string;
+  contextId: string;
+  status: Status;
+  artifacts: Artifact[];
+  history: Message[];
+  /** The history that was asked for does not reach back to the last user message. */
+  historyCut?: boolean;
+}
+
+export type AgentEvent =
+  | { kind: "task"; task: Task }
+  | { kind: "message"; message: Message }
+  | { kind: "status"; taskId: string; contextId: string; status: Status }
+  | { kind: "artifact"; taskId: string; contextId: string; artifact: Artifact; append: boolean };
+
+export function statusOf(state: (typeof STATES)[number]): Status {
+  return { state, label: `TASK_STATE_${state}` };
+}
+
+export function textsOf(parts: readonly Part[]): string[] {
+  return parts.flatMap((part) => (part.kind === "text" ? part.text : []));
+}
+
+export function valueIn(part: Part): unknown {
+  switch (part.kind) {
+    case "text":
+      return part.text;
+    case "data":
+      return part.data;
+    case "bytes":
+      return part.bytes;
+    case "url":
+      return part.url;
+  }
+}

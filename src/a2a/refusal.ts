@@ -1,0 +1,111 @@
+import { BridgeError, type Reason } from "../core/errors.ts";
+import { isObject, listOf, stringOf } from "../core/json.ts";
+
+/** What the bridge can do about a refusal. After all but `other`, the request was not processed. */
+type Kind = "dialect" | "unsupported" | "busy" | "credentials" | "other";
+
+/** An error that the agent sent, as opposed to a request that was lost. */
+export class Refusal extends BridgeError {
+  constructor(
+    readonly kind: Kind,
+    reason: Reason,
+    message: string,
+    /** The agent's own wording. It may echo a secret, so it becomes a `quote` only once vetted. */
+    readonly said = "",
+    quote?: string,
+  ) {
+    super(reason, message, quote);
+  }
+
+  /** Adds the agent's wording, unless it repeats any stretch of what must stay out of errors. */
+  quoted(confidential: readonly string[]): Refusal {
+    const said = this.said.slice(0, MAX_QUOTE);
+    if (!said || confidential.some((text) => overlaps(said, text))) return this;
+    return new Refusal(this.kind, this.reason, this.message, this.said, `The agent said: ${said}`);
+  }
+}
+
+export function isRefusal(error: unknown, kind?: Kind): error is Refusal {
+  return error instanceof Refusal && (kind === undefined || error.kind === kind);
+}
+
+const MAX_QUOTE = 300;
+const STRETCH = 8;
+
+function overlaps(said: string, text: string): boolean {
+  if (text.length < STRETCH) return text !== "" && said.includes(text);
+  for (let at = 0; at + STRETCH <= said.length; at++) {
+    if (text.includes(said.slice(at, at + STRETCH))) return true;
+  }
+  return false;
+}
+
+/** A2A's errors by the name that REST and gRPC give them, and the code that JSON-RPC does. */
+const ERROR_NAMES = new Map<unknown, string>([
+  [-32001, "TASK_NOT_FOUND"],
+  [-32002, "TASK_NOT_CANCELABLE"],
+  [-32004, "UNSUPPORTED_OPERATION"],
+  [-32005, "CONTENT_TYPE_NOT_SUPPORTED"],
+  [-32008, "EXTENSION_SUPPORT_REQUIRED"],
+  [-32009, "VERSION_NOT_SUPPORTED"],
+  [-32601, "METHOD_NOT_FOUND"],
+  [-32602, "INVALID_PARAMS"],
+]);
+
+/** Reads a JSON-RPC error or a `google.rpc.Status`, if there is one, beside the HTTP status. */
+export function refusalOf(error: unknown, status: number): Refusal {
+  const { code, message, details } = isObject(error) ? error : { message: error };
+  const name = ERROR_NAMES.get(code) ?? stringOf(listOf(details).find(isObject)?.reason) ?? "";
+  const how =
+    typeof code === "number" && code < 0 ? `error ${code}` : status >= 300 ? `HTTP ${status}` : "an error";
+  return namedRefusal(name, status, stringOf(message) ?? "", how);
+}
+
+export function namedRefusal(name: string, status: number, said: string, how: string): Refusal {
+  const refusal = (kind: Kind, reason: Reason, message: string) => new Refusal(kind, reason, message, said);
+  if (status === 401 || status === 403) {
+    const problem = `The agent refused the bridge's credentials (${how}). Check its headers or oauth settings.`;
+    return new Refusal(status === 401 ? "credentials" : "other", "agent_unauthorized", problem);
+  }
+  // Some servers give every error the same code, so the wording has to be read too.
+  if (
+    name === "TASK_NOT_FOUND" ||
+    /\btask\b[^.]{0,100}\b(not found|does not exist)/i.test(said.slice(0, 300))
+  ) {
+    return refusal("other", "task_not_found", "The agent does not know this task. It may have discarded it.");
+  }
+  if (/\b(still|already) (executing|running|processing|being processed|in progress)/i.test(said)) {
+    return refusal("busy", "agent_error", "The agent is still busy with this task. Try again shortly.");
+  }
+  switch (name) {
+    case "METHOD_NOT_FOUND":
+    case "VERSION_NOT_SUPPORTED":
+      return refusal(
+        "dialect",
+        "agent_error",
+        `The agent does not know this A2A method or version (${how}).`,
+      );
+    case "UNSUPPORTED_OPERATION":
+      return refusal("unsupported", "agent_error", "The agent does not support this operation.");
+    case "CONTENT_TYPE_NOT_SUPPORTED":
+      return refusal("other", "invalid_input", "The agent does not accept this type of content.");
+    case "EXTENSION_SUPPORT_REQUIRED":
+      return refusal(
+        "other",
+        "agent_error",
+        "The agent requires an A2A extension. Add it to its extensions.",
+      );
+  }
+  if (!name && (status === 404 || status === 405)) {
+    return refusal(
+      "dialect",
+      "agent_error",
+      `The agent serves no A2A at its endpoint (${how}). Set endpoint.`,
+    );
+  }
+  if (status === 413) return refusal("other", "too_large", "The agent refused the request as too large.");
+  if ([429, 502, 503, 504].includes(status)) {
+    return refusal("other", "agent_unreachable", `The agent is not available (${how}).`);
+  }
+  return refusal("other", "agent_error", `The agent answered with ${how}.`);
+}

@@ -1,0 +1,90 @@
+import type { AgentConfig } from "../config/agent.ts";
+import { BridgeError } from "../core/errors.ts";
+import { isLoopback } from "../core/hosts.ts";
+import { clip } from "../core/text.ts";
+import type { Binding, Card, Interface, Version } from "./card.ts";
+
+/** Where and how to call an agent. For gRPC, `url` gives the host, the port and, by its scheme, TLS. */
+export interface Route {
+  url: URL;
+  binding: Binding;
+  version: Version;
+  tenant?: string;
+}
+
+/** The routes to try: the best first, then the other version, in case the card is wrong about that. */
+export function routesOf(card: Card, config: AgentConfig): [Route, ...Route[]] {
+  const missing = card.requiredExtensions.filter((uri) => !config.extensions.includes(uri));
+  if (missing.length > 0) {
+    throw unusable(
+      `requires A2A extensions. To declare them, add to its extensions: ${clip(missing.join(", "), 500)}`,
+    );
+  }
+  const binding = config.binding ?? card.interfaces.find((offer) => offer.binding)?.binding;
+  if (!binding)
+    throw unusable("offers no binding that the bridge speaks (JSON-RPC, REST or gRPC). Set binding");
+  const offers = card.interfaces.filter((offer) => offer.binding === binding);
+  if (offers.length === 0 && !config.endpoint) {
+    throw unusable(`does not offer ${binding} in its card. Remove binding, or set endpoint too`);
+  }
+
+  const known = offers.length > 0 ? offers : card.interfaces;
+  const version = config.version ?? (known.some((offer) => offer.version === "1.0") ? "1.0" : "0.3");
+  const offer = offers.find((candidate) => candidate.version === version) ?? offers[0];
+  const route = { url: addressOf(offer, binding, config), binding, version, tenant: offer?.tenant };
+  return config.version ? [route] : [route, { ...route, version: version === "1.0" ? "0.3" : "1.0" }];
+}
+
+function unusable(problem: string): BridgeError {
+  return new BridgeError("agent_error", `The agent ${problem}.`);
+}
+
+function addressOf(offer: Interface | undefined, binding: Binding, config: AgentConfig): URL {
+  const base = new URL(config.base_url);
+  if (config.endpoint) return withScheme(config.endpoint, base.protocol) ?? base;
+  const text = offer?.url ?? "";
+  const url = binding === "grpc" ? grpcAddress(text, base) : httpAddress(text, base);
+  url.username = url.password = url.hash = "";
+  if (url.hostname !== base.hostname && (config.oauth || Object.keys(config.headers).length > 0)) {
+    throw unusable(
+      `has credentials, but its card names another host, ${url.host}. ` +
+        "If that host may have them, set endpoint to its URL",
+    );
+  }
+  return url;
+}
+
+function httpAddress(text: string, base: URL): URL {
+  const folder = new URL(`${base.origin}${base.pathname.replace(/\/(\.well-known\/.*|[^/]*\.json)?$/, "")}/`);
+  if (!text) return /\.json$|\/\.well-known\//.test(base.pathname) ? folder : base;
+  // Both `host:8080/rpc` and `http://:8080/rpc` occur, and neither parses as it is meant.
+  const authority = /^(?:[a-z]+:\/\/[^/?#]*|[\w.-]+:\d+)/i.exec(text)?.[0];
+  const named = URL.parse(text, folder.href);
+  if (named && isAnotherPublicHost(named, base)) return named;
+  const { pathname, search } =
+    (authority ? URL.parse(base.origin + text.slice(authority.length)) : named) ?? folder;
+  return Object.assign(new URL(base.origin), { pathname, search });
+}
+
+function grpcAddress(text: string, base: URL): URL {
+  const spelt = text.replace(/^dns:\/*/, "").replace(/^grpc(s?):/, "http$1:");
+  // A bare host:port says nothing of TLS, so a host elsewhere gets it, and this host is as secure as its card.
+  const secure = withScheme(spelt, "https:");
+  if (!secure) return new URL(base.origin);
+  if (isAnotherPublicHost(secure, base)) return new URL(secure.origin);
+  const port = /:(\d+)(\/|$)/.exec(spelt)?.[1] ?? (secure.protocol === "https:" ? "443" : "80");
+  const tls = base.protocol === "https:" || spelt.startsWith("https:") || port === "443";
+  return new URL(`${tls ? "https" : "http"}://${base.hostname}:${port}`);
+}
+
+function withScheme(address: string, protocol: string): URL | null {
+  return URL.parse(/^https?:\/\//i.test(address) ? address : `${protocol}//${address}`);
+}
+
+/** Not the agent's view of itself: no loopback, wildcard or link-local address, and no container's name. */
+function isAnotherPublicHost({ protocol, hostname }: URL, base: URL): boolean {
+  if (protocol !== "https:" || hostname === base.hostname) return false;
+  const name = hostname.replace(/\.$/, "");
+  if (isLoopback(name) || /^(0|169\.254)\.[\d.]+$|^\[(::|fe[89ab])|\.localhost$/.test(name)) return false;
+  return name.includes(".") || name.startsWith("[");
+}
