@@ -1,0 +1,99 @@
+import { Draft, idsOf } from "../a2a/draft.ts";
+import { badReply } from "../a2a/events.ts";
+import type { AgentEvent, Message, Task } from "../a2a/model.ts";
+import type { Pause } from "../translate/pause.ts";
+import { type Phase, phaseOf } from "../translate/phase.ts";
+
+/** What one wait has learnt from the agent, and whether that ends the turn. It does no I/O. */
+export class Observation {
+  /** Messages in reply to the send. A stream may hold many. */
+  readonly messages: Message[] = [];
+  /** The task as the last read gave it, until an event says something newer. */
+  read?: Task;
+  /** A failure came under another task id, so the real task will never show it. */
+  orphanedFailure = false;
+
+  #draft?: Draft;
+  /** A pause that the caller is done with. It can show for a while yet, and is not the end of this turn. */
+  #past?: Pause;
+  #movedOn = false;
+
+  constructor(
+    private readonly answerWindowMs: number,
+    known?: Task,
+    past?: Pause,
+  ) {
+    this.#past = past;
+    if (known) this.takeRead(known);
+  }
+
+  get task(): Task | undefined {
+    return this.#draft?.task;
+  }
+
+  /** Whether there is more to wait for. */
+  get goesOn(): boolean {
+    const phase = this.#taskPhase();
+    return (
+      !phase || phase.kind === "working" || (phase.kind === "paused" && phase.pause.key === this.#past?.key)
+    );
+  }
+
+  /** Whether a finished send was answered by Messages alone. */
+  get repliedByMessage(): boolean {
+    return this.messages.length > 0 && (!this.task || (this.#past !== undefined && this.goesOn));
+  }
+
+  get phase(): Phase {
+    const phase = this.#taskPhase() ?? { kind: "message" };
+    const answered = phase.kind === "paused" && this.goesOn && phase.pause.need === "answer";
+    return answered ? { kind: "working", answered: phase.pause } : phase;
+  }
+
+  noteSent(message: Message): void {
+    this.#draft?.remember(message);
+    this.read = undefined;
+  }
+
+  /** Returns whether the read said anything new. */
+  takeRead(task: Task): boolean {
+    const changed = this.take({ kind: "task", task }, false);
+    this.read = task;
+    return changed;
+  }
+
+  /** Returns whether the event said anything new. The `first` after a send may move the work to a new task. */
+  take(event: AgentEvent, first: boolean): boolean {
+    this.read = undefined;
+    if (event.kind === "message") {
+      this.messages.push(event.message);
+      // Beside a pause that still shows, it would read as a new round of that question.
+      if (!this.#past) this.#draft?.remember(event.message);
+      return true;
+    }
+    const { taskId, contextId } = idsOf(event);
+    const status =
+      event.kind === "artifact" ? undefined : event.kind === "task" ? event.task.status : event.status;
+    const foreign = this.#draft && taskId !== "" && taskId !== this.#draft.task.id;
+    if (this.#draft && foreign && status?.state === "FAILED") {
+      this.orphanedFailure = true;
+      return this.#draft.apply({ kind: "status", taskId, contextId, status });
+    }
+    if (foreign && !first) return false;
+    const opens = !this.#draft || foreign;
+    if (!this.#draft || foreign) {
+      if (taskId === "") throw badReply("an update names no task");
+      this.#draft = new Draft(taskId, contextId);
+    }
+    if (this.#past && (status?.state === "WORKING" || status?.state === "SUBMITTED")) {
+      // Whatever pause comes now is a new one, even if it looks the same.
+      this.#movedOn = true;
+      this.#past = undefined;
+    }
+    return this.#draft.apply(event) || opens === true;
+  }
+
+  #taskPhase(): Phase | undefined {
+    return this.task && phaseOf(this.task, this.#movedOn ? Infinity : Date.now() - this.answerWindowMs);
+  }
+}

@@ -1,0 +1,44 @@
+import type { AgentConfig } from "../config/agent.ts";
+import type { Settings } from "../config/settings.ts";
+import { Keyring } from "../handles/keyring.ts";
+import type { Telemetry } from "../telemetry/telemetry.ts";
+import { Admission } from "./admission.ts";
+import { Artifacts } from "./artifacts.ts";
+import { Bridge } from "./bridge.ts";
+import { Catalog } from "./catalog.ts";
+import { Directory } from "./directory.ts";
+import { Tickets } from "./tickets.ts";
+
+/** Everything that a way of presenting turns needs. */
+export interface Services {
+  settings: Settings;
+  telemetry: Telemetry;
+  directory: Directory;
+  catalog: Catalog;
+  tickets: Tickets;
+  admission: Admission;
+  artifacts: Artifacts;
+  bridge: Bridge;
+}
+
+export function createServices(
+  settings: Settings,
+  agents: AgentConfig[],
+  key: Uint8Array,
+  telemetry: Telemetry,
+): Services {
+  const directory = new Directory(agents, settings, telemetry);
+  const keyring = new Keyring(key, settings.stateKeyPrevious);
+  const tickets = new Tickets(keyring, directory, settings.handleTtlMs, telemetry.meters);
+  const admission = new Admission(agents.length);
+  return {
+    settings,
+    telemetry,
+    directory,
+    tickets,
+    admission,
+    catalog: new Catalog(directory),
+    artifacts: new Artifacts(tickets, admission, settings),
+    bridge: new Bridge({ tickets, log: telemetry.log, silenceMs: settings.upstreamSilenceMs }, admission),
+  };
+}

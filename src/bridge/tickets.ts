@@ -1,0 +1,125 @@
+import type { Agent } from "../a2a/agent.ts";
+import { BridgeError } from "../core/errors.ts";
+import type { Claims, TaskRef } from "../handles/claims.ts";
+import type { Keyring } from "../handles/keyring.ts";
+import { seal, unseal } from "../handles/seal.ts";
+import type { Meters } from "../telemetry/telemetry.ts";
+import type { Call, Ticket, Turn } from "./call.ts";
+import type { Directory } from "./directory.ts";
+
+export interface Conversation {
+  agent: Agent;
+  contextId: string;
+  /** Present when a task's handle stood for its conversation. */
+  taskId?: string;
+}
+
+type Opened<Kind> = { agent: Agent; claims: Extract<Claims, { kind: Kind }> };
+
+const NOUNS = {
+  task: "a taskId",
+  conversation: "a contextId",
+  question: "a requestState",
+  link: "an artifact link",
+};
+
+/** Seals what a caller may come back to, and opens it again for that caller alone. */
+export class Tickets {
+  constructor(
+    private readonly keyring: Keyring,
+    private readonly directory: Directory,
+    private readonly ttlMs: number,
+    private readonly meters?: Meters,
+  ) {}
+
+  issue(call: Call, agent: Agent, taskId: string, contextId: string, createdAt: number): Ticket {
+    return this.#ticket(call, agent, {
+      agent: agent.id,
+      taskId,
+      contextId,
+      createdAt,
+      expiresAt: createdAt + this.ttlMs,
+    });
+  }
+
+  /** The `contextId` to show. While a task is open it is the task's handle, so that a sign-in can be guarded. */
+  sealConversation(call: Call, { agent, phase, ticket, contextId }: Turn): string | undefined {
+    if (!contextId) return undefined;
+    if (ticket && (phase.kind === "working" || phase.kind === "paused")) return ticket.handle;
+    const times = { createdAt: Date.now(), expiresAt: this.#expiry() };
+    return this.#seal(call, { kind: "conversation", agent: agent.id, contextId, ...times });
+  }
+
+  sealQuestion(call: Call, { ref }: Ticket, key: string, round: number): string {
+    return this.#seal(call, { ...ref, kind: "question", key, round });
+  }
+
+  sealLink(call: Call, { ref }: Ticket, digest: string, from: number | null): string {
+    return this.#seal(call, { ...ref, expiresAt: this.#expiry(), kind: "link", digest, from });
+  }
+
+  /** `agentId` is one that the caller named beside the handle. */
+  openTask(call: Call, handle: string, agentId?: string): Ticket {
+    const { agent, claims } = this.#open(call, handle, ["task"], agentId);
+    call.ticket = { agent, ref: claims, handle };
+    return call.ticket;
+  }
+
+  openConversation(call: Call, handle: string, agentId?: string): Conversation {
+    const { agent, claims } = this.#open(call, handle, ["conversation", "task"], agentId);
+    return { agent, contextId: claims.contextId, taskId: claims.kind === "task" ? claims.taskId : undefined };
+  }
+
+  openQuestion(call: Call, state: string): { ticket: Ticket; key: string; round: number } {
+    const { agent, claims } = this.#open(call, state, ["question"]);
+    return { ticket: this.#ticket(call, agent, claims), key: claims.key, round: claims.round };
+  }
+
+  openLink(call: Call, link: string): { ticket: Ticket; digest: string; from: number | null } {
+    const { agent, claims } = this.#open(call, link, ["link"]);
+    return { ticket: this.#ticket(call, agent, claims), digest: claims.digest, from: claims.from };
+  }
+
+  #ticket(call: Call, agent: Agent, ref: TaskRef): Ticket {
+    call.ticket = { agent, ref, handle: this.#seal(call, { ...ref, kind: "task" }) };
+    return call.ticket;
+  }
+
+  #expiry(): number {
+    return Date.now() + this.ttlMs;
+  }
+
+  #seal({ caller }: Call, claims: Claims): string {
+    return seal(this.keyring, claims, caller.id);
+  }
+
+  #open<Kind extends Claims["kind"]>(
+    call: Call,
+    handle: string,
+    kinds: [Kind, ...Kind[]],
+    agentId?: string,
+  ): Opened<Kind> {
+    const isWanted = (claims: Claims): claims is Opened<Kind>["claims"] =>
+      kinds.some((kind) => kind === claims.kind);
+    try {
+      const { claims, previousKey } = unseal(this.keyring, handle, call.caller.id, Date.now());
+      if (previousKey) this.meters?.previousKeyUsed();
+      const agent = this.directory.find(call.caller, claims.agent);
+      call.agentId = agent.id;
+      if (agentId !== undefined && agentId !== agent.id) {
+        throw new BridgeError(
+          "invalid_input",
+          `This handle belongs to the agent "${agent.id}", not to the one named.`,
+        );
+      }
+      if (isWanted(claims)) return { agent, claims };
+      throw new BridgeError(
+        "invalid_input",
+        `This is ${NOUNS[claims.kind]}, where ${NOUNS[kinds[0]]} belongs.`,
+      );
+    } catch (error) {
+      if (error instanceof BridgeError) this.meters?.handleRejected(error.reason);
+      throw error;
+    }
+  }
+}

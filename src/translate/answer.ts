@@ -1,0 +1,85 @@
+import { type Artifact, type Message, type Part, type Task, textsOf } from "../a2a/model.ts";
+import { isInterrupt, questionOf } from "../a2a/question.ts";
+import { contentOf, type Piece, piecesOf } from "./pieces.ts";
+
+/** What the agent has to say. */
+export interface Said {
+  answer: Piece[];
+  /** The last status message or the question, where it differs from the answer. A refusal often travels here. */
+  status: Piece[];
+  /** The answer is in a history whose start could not be read. */
+  partial: boolean;
+}
+
+export const NOTHING_SAID: Said = { answer: [], status: [], partial: false };
+
+/** The answer is in the artifacts, else the status message, else the agent's messages since the user's last. */
+export function saidIn(task: Task): Said {
+  const status = statusPieces(task);
+  const artifacts = artifactPieces(task.artifacts);
+  if (artifacts.length > 0) {
+    const repeats = (piece: Piece) =>
+      artifacts.some((other) => Bun.deepEquals(contentOf(other), contentOf(piece)));
+    return { answer: artifacts, status: status.filter((piece) => !repeats(piece)), partial: false };
+  }
+  if (status.length > 0) return { answer: [], status, partial: false };
+  const since = task.history.slice(task.history.findLastIndex(({ role }) => role === "user") + 1);
+  return { ...saidInMessages(since), partial: task.historyCut === true };
+}
+
+export function saidInMessages(messages: Message[]): Said {
+  const groups = messages.map(({ parts }) => parts.filter((part) => !part.aside));
+  const texts = groups.map((parts) => textsOf(parts).join("")).filter(Boolean);
+  // Whole messages have spaces inside and none at their ends. Tokens and chunks are the other way round.
+  const chunked = texts.some((text) => /^\s|\s$/.test(text) || !/\s|[.!?]$/.test(text));
+  const answer = chunked ? piecesOf(groups.flat()) : groups.flatMap((parts) => piecesOf(parts));
+  return { answer, status: [], partial: false };
+}
+
+export function statusPieces(task: Task): Piece[] {
+  const { state, message } = task.status;
+  if (state !== "INPUT_REQUIRED" && state !== "AUTH_REQUIRED") return piecesOf(message?.parts ?? []);
+  // A tool call is a trace anywhere else, but here it is the thing to approve.
+  return piecesOf(questionOf(task).parts.map((part) => ({ ...part, aside: undefined })));
+}
+
+function artifactPieces(all: Artifact[]): Piece[] {
+  const artifacts = all
+    .filter((artifact) => !isInterrupt(artifact))
+    .map((artifact) => ({ ...artifact, parts: artifact.parts.filter((part) => !part.aside) }))
+    .filter(({ parts }) => parts.length > 0);
+  return runsOf(artifacts).flatMap((run) =>
+    isChunked(run)
+      ? piecesOf(
+          run.flatMap(({ parts }) => parts),
+          run[0]?.name,
+        )
+      : run.flatMap(({ parts, name }) => piecesOf(parts, name)),
+  );
+}
+
+/** Groups neighbours that could be one text: each a single text part, all under one name or none. */
+function runsOf(artifacts: Artifact[]): Artifact[][] {
+  const runs: Artifact[][] = [];
+  for (const artifact of artifacts) {
+    const run = runs.at(-1);
+    const before = run?.at(-1);
+    const alike =
+      before && before.name === artifact.name && soleText(before.parts) && soleText(artifact.parts);
+    if (run && alike) run.push(artifact);
+    else runs.push([artifact]);
+  }
+  return runs;
+}
+
+function soleText(parts: Part[]): string | undefined {
+  return parts.length === 1 && parts[0]?.kind === "text" ? parts[0].text : undefined;
+}
+
+/** Some servers mint a new artifact id for every chunk. A space at a seam, or a stray `append`, gives that away. */
+function isChunked(run: Artifact[]): boolean {
+  return run.some(({ parts, continues }, index) => {
+    const before = run[index - 1];
+    return before && (continues || soleText(before.parts)?.endsWith(" ") || soleText(parts)?.startsWith(" "));
+  });
+}

@@ -1,0 +1,79 @@
+import type { ContentBlock, ReadResourceResult } from "@modelcontextprotocol/server";
+import { BridgeError } from "../core/errors.ts";
+import { clip, cutPoint, splitsCodePoint } from "../core/text.ts";
+import { type Budgets, isNative, roomForText } from "./layout.ts";
+import { contentOf, digestOf, type Piece } from "./pieces.ts";
+
+const MAX_NAME = 100;
+
+export function wholeBlock(piece: Piece): ContentBlock {
+  switch (piece.kind) {
+    case "text":
+    case "json":
+      return { type: "text", text: piece.text };
+    case "url": {
+      const name = piece.name ?? piece.url;
+      return {
+        type: "resource_link",
+        uri: piece.url,
+        name,
+        ...(piece.mediaType && { mimeType: piece.mediaType }),
+      };
+    }
+    case "bytes": {
+      const type = isNative(piece);
+      if (type) return { type, data: piece.bytes.toString("base64"), mimeType: piece.mediaType };
+      const uri = `a2a://attachment/${digestOf(piece)}/${encodeURIComponent(nameOf(piece).toWellFormed())}`;
+      return { type: "resource", resource: resourceOf(piece, uri) };
+    }
+  }
+}
+
+export function linkBlock(piece: Piece, uri: string): ContentBlock {
+  const size = Buffer.byteLength(contentOf(piece));
+  const mimeType = clip(piece.mediaType, MAX_NAME);
+  return { type: "resource_link", uri, name: nameOf(piece), mimeType, size, description: describe(piece) };
+}
+
+export function describe(piece: Piece): string {
+  const unit = piece.kind === "bytes" ? "bytes" : "characters";
+  return `${clip(piece.mediaType, MAX_NAME)}, ${contentOf(piece).length} ${unit}`;
+}
+
+function nameOf({ name, kind }: Piece): string {
+  return clip(name ?? (kind === "bytes" ? "file" : kind), MAX_NAME);
+}
+
+export function resourceOf(piece: Piece, uri: string): ReadResourceResult["contents"][number] {
+  const content = contentOf(piece);
+  const body = typeof content === "string" ? { text: content } : { blob: content.toString("base64") };
+  return { uri, mimeType: piece.mediaType, ...body };
+}
+
+export interface Page {
+  block: ContentBlock;
+  /** Absent on the last page. */
+  nextOffset?: number;
+}
+
+/** Offsets count UTF-16 units in text, and bytes in anything else. */
+export function pageOf(piece: Piece, uri: string, offset: number, budgets: Budgets): Page {
+  const content = contentOf(piece);
+  if (offset > content.length || (typeof content === "string" && splitsCodePoint(content, offset))) {
+    throw new BridgeError(
+      "invalid_input",
+      `No page starts at ${offset}. Use the offset that the last result gave.`,
+    );
+  }
+  const next = (end: number) => (end < content.length ? end : undefined);
+  if (typeof content === "string") {
+    const end = cutPoint(content, offset, roomForText(budgets));
+    return { block: { type: "text", text: content.slice(offset, end) }, nextOffset: next(end) };
+  }
+  if (offset === 0 && isNative(piece) && content.length <= budgets.inlineBytes)
+    return { block: wholeBlock(piece) };
+  // Whole groups of three bytes keep a page's base64 within the budget, and let pages be joined as text.
+  const end = offset + Math.max(3, Math.floor(budgets.inlineBytes / 4) * 3);
+  const resource = resourceOf({ ...piece, kind: "bytes", bytes: content.subarray(offset, end) }, uri);
+  return { block: { type: "resource", resource }, nextOffset: next(end) };
+}

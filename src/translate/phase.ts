@@ -1,0 +1,52 @@
+import type { Task } from "../a2a/model.ts";
+import type { BridgeError } from "../core/errors.ts";
+import { lastUpdateOf, type Pause, pauseOf } from "./pause.ts";
+
+/** Where a turn stands. Every presentation is a switch over this. */
+export type Phase =
+  /** The agent replied with a Message. */
+  | { kind: "message" }
+  /** `answered` is a pause that still shows, although its answer has been sent. */
+  | { kind: "working"; answered?: Pause }
+  | { kind: "paused"; pause: Pause }
+  | { kind: "completed" }
+  | { kind: "failed" }
+  | { kind: "canceled" }
+  /** The task is in a state that A2A does not define. */
+  | { kind: "unknown" }
+  /** The turn lost its ending, and the task cannot be read. */
+  | { kind: "lost"; error: BridgeError };
+
+/** The state mapping. An answer sent after `trustAnswersSince` is taken to be in the agent's hands still. */
+export function phaseOf(task: Task, trustAnswersSince: number): Phase {
+  switch (task.status.state) {
+    case "SUBMITTED":
+    case "WORKING":
+      return { kind: "working" };
+    case "INPUT_REQUIRED":
+    case "AUTH_REQUIRED": {
+      const pause = pauseOf(task);
+      const answered = pause.lastAnswer && (lastUpdateOf(task) ?? 0) > trustAnswersSince;
+      return answered ? { kind: "working", answered: pause } : { kind: "paused", pause };
+    }
+    case "COMPLETED":
+      return { kind: "completed" };
+    case "FAILED":
+    case "REJECTED":
+      return { kind: "failed" };
+    case "CANCELED":
+      return { kind: "canceled" };
+    case "UNKNOWN":
+      return { kind: "unknown" };
+  }
+}
+
+/** The pause that a task shows, answered or not. */
+export function pauseIn(phase: Phase): Pause | undefined {
+  if (phase.kind === "paused") return phase.pause;
+  return phase.kind === "working" ? phase.answered : undefined;
+}
+
+export function hasEnded({ kind }: Phase): boolean {
+  return kind === "completed" || kind === "failed" || kind === "canceled";
+}

@@ -1,0 +1,24 @@
+import { type AgentEvent, type Message, textsOf } from "../a2a/model.ts";
+import { clip } from "../core/text.ts";
+
+const MAX_PROGRESS = 200;
+
+/** One short line about an event, with no thoughts or tool traces. */
+export function progressOf(event: AgentEvent): string {
+  switch (event.kind) {
+    case "message":
+      return lineOf(event.message) ?? "Replying";
+    case "artifact":
+      return `Writing ${clip(event.artifact.name ?? "the answer", MAX_PROGRESS)}`;
+    case "task":
+    case "status": {
+      const { state, message } = event.kind === "task" ? event.task.status : event.status;
+      return lineOf(message) ?? state.charAt(0) + state.slice(1).toLowerCase().replace("_", " ");
+    }
+  }
+}
+
+export function lineOf(message: Message | undefined): string | undefined {
+  const text = textsOf(message?.parts.filter((part) => !part.aside) ?? []).join("");
+  return clip(text, MAX_PROGRESS).trim() || undefined;
+}

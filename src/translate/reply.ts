@@ -1,0 +1,82 @@
+import { type Part, valueIn } from "../a2a/model.ts";
+import { BridgeError } from "../core/errors.ts";
+import type { JsonObject } from "../core/json.ts";
+import { partsFromForm } from "./form.ts";
+import type { Pause } from "./pause.ts";
+import { hasEnded, type Phase, pauseIn } from "./phase.ts";
+
+export interface FormResponse {
+  action: "accept" | "decline" | "cancel";
+  content?: JsonObject;
+}
+
+/** What a caller says to a paused task. */
+export type Reply =
+  /** Free words or data, for whatever the task is asking now. */
+  | { kind: "message"; parts: Part[] }
+  /** Responses to the pauses that the caller was shown, by key. */
+  | { kind: "form"; responseTo(key: string): FormResponse | undefined };
+
+export type Refused = "declined" | "dismissed";
+
+export type Move =
+  | { kind: "send"; pause: Pause; parts: Part[] }
+  /** Nothing is to be sent. `past` is a pause that the caller is done with, and so waits to see end. */
+  | { kind: "follow"; past?: Pause }
+  | { kind: "leave"; refused: Refused };
+
+/** The only thing that ever reaches a task that waits for sign-in. */
+const SIGNED_IN: Part = {
+  kind: "text",
+  text: "The user has completed the requested sign-in. Please continue.",
+};
+
+/** Decides what a reply does to a task. Repeating a reply never sends it again. */
+export function moveFor(phase: Phase, reply: Reply, resumeAfterAuth: boolean): Move {
+  const pause = pauseIn(phase);
+  const outstanding = phase.kind === "paused";
+  const acknowledge = (signIn: Pause): Move =>
+    resumeAfterAuth && outstanding
+      ? { kind: "send", pause: signIn, parts: [SIGNED_IN] }
+      : { kind: "follow", past: signIn };
+
+  if (reply.kind === "form") {
+    const response = pause && outstanding ? reply.responseTo(pause.key) : undefined;
+    if (!pause || !response) return { kind: "follow" };
+    if (response.action !== "accept") {
+      return { kind: "leave", refused: response.action === "decline" ? "declined" : "dismissed" };
+    }
+    if (pause.need === "sign-in") return acknowledge(pause);
+    return {
+      kind: "send",
+      pause,
+      parts: pause.question.wrap(partsFromForm(pause.form, response.content ?? {})),
+    };
+  }
+
+  if (!pause) throw notAsking(phase);
+  if (pause.need === "sign-in") {
+    if (resumeAfterAuth) return acknowledge(pause);
+    throw new BridgeError(
+      "auth_required",
+      "This task waits for the user to sign in with the agent, so nothing was sent. Never pass credentials. " +
+        "Once they have signed in, call a2a_task with wait: true.",
+    );
+  }
+  const parts = pause.question.wrap(reply.parts);
+  // Other words are a new answer: the agent may have replied to the last with a Message, which leaves no trace.
+  const repeated = !outstanding && Bun.deepEquals(pause.lastAnswer?.parts.map(valueIn), parts.map(valueIn));
+  return repeated ? { kind: "follow" } : { kind: "send", pause, parts };
+}
+
+function notAsking(phase: Phase): BridgeError {
+  return hasEnded(phase)
+    ? new BridgeError(
+        "task_terminal",
+        "This task has ended, so nothing was sent. Read it with a2a_task, or pass its handle as contextId to go on.",
+      )
+    : new BridgeError(
+        "not_awaiting_input",
+        "This task is not waiting for an answer, so nothing was sent. Call a2a_task with wait: true.",
+      );
+}

@@ -1,0 +1,15 @@
+import { CfWorkerJsonSchemaValidator } from "@modelcontextprotocol/server/validators/cf-worker";
+import type { JsonObject } from "../core/json.ts";
+import { clip } from "../core/text.ts";
+
+/** Interprets schemas. The SDK's default compiles each to code and keeps it, and agents send new ones for ever. */
+export const schemaValidator = new CfWorkerJsonSchemaValidator();
+
+/** A function that says what is wrong with a value, or nothing if it fits. Throws on a schema it cannot use. */
+export function checkerFor(schema: JsonObject): (value: unknown) => string | undefined {
+  const validate = schemaValidator.getValidator(structuredClone(schema));
+  return (value) => {
+    const { valid, errorMessage } = validate(value);
+    return valid ? undefined : clip(errorMessage, 1000);
+  };
+}
