@@ -1,0 +1,31 @@
+import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
+import { VERSION } from "../core/product.ts";
+
+const REQUEST = "greet someone";
+const ANSWER = "world";
+
+/** Takes one task through a bridge with the official MCP client, and says what happens at each step. */
+export async function showTask(
+  url: string,
+  token: string | undefined,
+  print: (line: string) => void,
+): Promise<void> {
+  const step = (name: string, detail: string) => print(`  ${name.padEnd(10)} ${detail}`);
+  const client = new Client(
+    { name: "demo", version: VERSION },
+    { capabilities: { elicitation: { form: {} } }, versionNegotiation: { mode: "auto" } },
+  );
+  client.setRequestHandler("elicitation/create", ({ params }) => {
+    step("asked", params.message);
+    step("answered", ANSWER);
+    return { action: "accept", content: { message: ANSWER } };
+  });
+  const headers: Record<string, string> = token ? { Authorization: `Bearer ${token}` } : {};
+  await client.connect(new StreamableHTTPClientTransport(new URL(url), { requestInit: { headers } }));
+
+  print("One task, from an MCP client through the bridge to the sample A2A agent:\n");
+  step("opened", `a2a_ask "${REQUEST}"`);
+  const { content, isError } = await client.callTool({ name: "a2a_ask", arguments: { text: REQUEST } });
+  step(isError ? "failed" : "completed", content[0]?.type === "text" ? content[0].text : "");
+  await client.close();
+}

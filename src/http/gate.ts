@@ -1,0 +1,56 @@
+import {
+  localhostAllowedHostnames,
+  ProtocolErrorCode,
+  validateHostHeader,
+} from "@modelcontextprotocol/server";
+import type { Settings } from "../config/settings.ts";
+import { isLoopback } from "../core/hosts.ts";
+import { unread } from "../mcp/refusals.ts";
+
+export const INSTANCE_HEADER = "Bridge-Instance-Id";
+
+/** Which hosts and browser origins are served. The checks stop DNS rebinding and requests from other sites. */
+export class Gate {
+  readonly #hosts: string[];
+  readonly #origins: string[];
+
+  constructor({ host, allowedHosts, allowedOrigins, publicUrl }: Settings) {
+    const own = [isLoopback(host) ? host : [], publicUrl ? new URL(publicUrl).hostname : []].flat();
+    this.#hosts = [...localhostAllowedHostnames(), ...own, ...allowedHosts];
+    this.#origins = allowedOrigins;
+  }
+
+  refusal({ headers }: Request): Response | undefined {
+    if (!validateHostHeader(headers.get("host"), this.#hosts).ok) {
+      return forbidden("This Host is not served. Add its name to BRIDGE_ALLOWED_HOSTS.");
+    }
+    const origin = headers.get("origin");
+    if (origin === null || this.#allows(origin)) return undefined;
+    return forbidden("This Origin is not served. Add it to BRIDGE_ALLOWED_ORIGINS.");
+  }
+
+  /** Lets a page from an allowed origin read the response. */
+  addCors({ headers, method }: Request, response: Response): void {
+    const origin = headers.get("origin");
+    if (origin === null || !this.#allows(origin)) return;
+    response.headers.set("Access-Control-Allow-Origin", origin);
+    response.headers.set("Access-Control-Expose-Headers", `WWW-Authenticate, ${INSTANCE_HEADER}`);
+    response.headers.append("Vary", "Origin");
+    if (method !== "OPTIONS") return;
+    response.headers.set("Access-Control-Allow-Methods", "GET, POST");
+    response.headers.set("Access-Control-Allow-Headers", headers.get("access-control-request-headers") ?? "");
+    response.headers.set("Access-Control-Max-Age", "600");
+  }
+
+  #allows(origin: string): boolean {
+    const url = URL.parse(origin);
+    return (
+      this.#origins.includes(origin) ||
+      (url !== null && /^https?:$/.test(url.protocol) && isLoopback(url.hostname))
+    );
+  }
+}
+
+function forbidden(message: string): Response {
+  return Response.json(unread(ProtocolErrorCode.InvalidRequest, message), { status: 403 });
+}

@@ -1,0 +1,63 @@
+import type { Access } from "../config/access.ts";
+import { ConfigError } from "../config/error.ts";
+import { codeOf } from "../core/errors.ts";
+import { settlesWithin } from "../core/time.ts";
+import { createEndpoint, type Services } from "../mcp/endpoint.ts";
+import type { Metrics } from "../telemetry/metrics.ts";
+import { createApp } from "./app.ts";
+
+/** Longer than a load balancer keeps an idle connection, and the bound on a client that stops reading. */
+const IDLE_TIMEOUT_S = 120;
+const MAX_DRAIN_MS = 10_000;
+
+export interface Listener {
+  /** The MCP endpoint, as a client on this machine reaches it. */
+  url: string;
+  /** Fails `/readyz` and hands waiting calls their handles, goes on accepting for `noticeMs`, then finishes up. */
+  drain(noticeMs: number): Promise<void>;
+  close(): Promise<void>;
+}
+
+export async function listen(services: Services, access: Access, metrics: Metrics): Promise<Listener> {
+  const { host, port } = services.settings;
+  const endpoint = createEndpoint(services);
+  const app = await createApp(services, endpoint, access, metrics);
+  try {
+    app.listen({
+      hostname: host,
+      port,
+      // Elysia shares ports by default, and a second bridge with another key would then take half the calls.
+      reusePort: false,
+      idleTimeout: IDLE_TIMEOUT_S,
+      // The app holds bodies to its own limit, with a message that names it.
+      maxRequestBodySize: Number.MAX_SAFE_INTEGER,
+      development: false,
+    });
+  } catch (error) {
+    throw new ConfigError(
+      codeOf(error) === "EADDRINUSE"
+        ? `BRIDGE_PORT: port ${port} is in use on ${host}. Stop what holds it, or choose another with --port.`
+        : `Cannot listen on ${host} port ${port} (${codeOf(error)}). Check BRIDGE_HOST and BRIDGE_PORT.`,
+    );
+  }
+  const { server } = app;
+  if (!server) throw new TypeError("Elysia started no server");
+
+  const close = async () => {
+    services.directory.close();
+    await endpoint.closeListeners();
+    await server.stop(true);
+  };
+  const reachable = host === "0.0.0.0" || host === "::" ? "127.0.0.1" : host;
+  return {
+    url: `http://${reachable.includes(":") ? `[${reachable}]` : reachable}:${server.port}/mcp`,
+    close,
+    async drain(noticeMs) {
+      services.bridge.drain();
+      await endpoint.closeListeners();
+      await Bun.sleep(noticeMs);
+      await settlesWithin(MAX_DRAIN_MS - noticeMs, server.stop());
+      services.directory.close();
+    },
+  };
+}

@@ -1,0 +1,54 @@
+import {
+  createMcpHandler,
+  InMemoryServerEventBus,
+  type McpServerFactory,
+} from "@modelcontextprotocol/server";
+import type { Services } from "../bridge/services.ts";
+import { objectOf } from "../core/json.ts";
+import { MAX_CALLS } from "../core/limits.ts";
+import type { Peer } from "./exchange.ts";
+import { createServer } from "./server.ts";
+
+export type { Peer, Services };
+
+/** Streamable HTTP for every revision, with no sessions. */
+export interface Endpoint {
+  serve(request: Request, parsedBody: unknown, peer: Peer): Promise<Response>;
+  /** Ends the streams of listening clients, which would otherwise never end. */
+  closeListeners(): Promise<void>;
+}
+
+export function createEndpoint(services: Services): Endpoint {
+  const peers = new WeakMap<Request, Peer>();
+  const factory: McpServerFactory = ({ era, requestInfo }) => {
+    const peer = requestInfo && peers.get(requestInfo);
+    if (!peer) throw new TypeError("A request reached the MCP server with no caller");
+    return createServer(services, peer, era);
+  };
+  const bus = new InMemoryServerEventBus();
+  const options = {
+    bus,
+    maxSubscriptions: MAX_CALLS,
+    keepAliveMs: Math.min(services.settings.heartbeatMs, 15_000),
+  };
+  // A call may wait for long, so its headers go out at once. Other methods keep the HTTP status of their errors.
+  const calls = createMcpHandler(factory, { ...options, responseMode: "sse" });
+  const listeners = createMcpHandler(factory, options);
+  const others = createMcpHandler(factory, options);
+  let listening = true;
+  services.directory.onCardChange(() => listeners.notify.toolsChanged());
+
+  return {
+    async serve(request, parsedBody, peer) {
+      peers.set(request, peer);
+      const method = objectOf(parsedBody)?.method;
+      if (method !== "subscriptions/listen")
+        return (method === "tools/call" ? calls : others).fetch(request, { parsedBody });
+      return listening ? listeners.fetch(request, { parsedBody }) : new Response(null, { status: 503 });
+    },
+    closeListeners() {
+      listening = false;
+      return listeners.close();
+    },
+  };
+}

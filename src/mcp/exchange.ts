@@ -1,0 +1,24 @@
+import type { ServerContext } from "@modelcontextprotocol/server";
+import type { Call } from "../bridge/call.ts";
+import type { Services } from "../bridge/services.ts";
+import type { Caller } from "../core/caller.ts";
+import type { CallRecord } from "../telemetry/telemetry.ts";
+import type { Abilities } from "./abilities.ts";
+
+/** What a transport knows of the client at its other end. */
+export interface Peer {
+  caller: Caller;
+  waitMs: number;
+  /** The largest message that the client will take, if there is a limit. */
+  maxResultBytes?: number;
+}
+
+/** One MCP request, and everything that serving it needs. */
+export interface Exchange extends Services {
+  peer: Peer;
+  abilities: Abilities;
+  request: ServerContext["mcpReq"];
+  call: Call;
+  /** Filled in along the way, for the log line, the metrics and the span. */
+  report: Partial<CallRecord>;
+}

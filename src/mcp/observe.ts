@@ -1,0 +1,76 @@
+import { ProtocolError, type Server, type ServerContext } from "@modelcontextprotocol/server";
+import type { Call } from "../bridge/call.ts";
+import type { Services } from "../bridge/services.ts";
+import { BridgeError } from "../core/errors.ts";
+import { stringOf } from "../core/json.ts";
+import { inMib } from "../core/limits.ts";
+import { faultFields } from "../telemetry/log.ts";
+import type { CallRecord, TraceHeaders } from "../telemetry/telemetry.ts";
+import { abilitiesOf } from "./abilities.ts";
+import { protocolError } from "./errors.ts";
+import type { Exchange, Peer } from "./exchange.ts";
+
+const TRACEPARENT = /^[\da-f]{2}-[\da-f]{32}-[\da-f]{16}-[\da-f]{2}$/;
+const TRACESTATE = /^[ -~]{1,512}$/;
+/** Room for what the SDK puts around a result. */
+const ENVELOPE_BYTES = 4096;
+
+/** The boundary of every request: one log line, one count and one span, and no error gets out unworded. */
+export async function observe<T>(
+  services: Services,
+  peer: Peer,
+  server: Server,
+  context: ServerContext,
+  serve: (exchange: Exchange) => Promise<T>,
+): Promise<T> {
+  const { log, meters, tracer } = services.telemetry;
+  const { method, signal } = context.mcpReq;
+  const startedAt = performance.now();
+  const parent = traceOf(context);
+  const span = tracer?.start(method, parent);
+  const call: Call = { caller: peer.caller, signal, trace: span?.headers ?? parent };
+  const abilities = abilitiesOf(server, context);
+  const exchange: Exchange = { ...services, peer, abilities, request: context.mcpReq, call, report: {} };
+  const { report } = exchange;
+  try {
+    return await serve(exchange);
+  } catch (error) {
+    report.outcome = "error";
+    const expected = error instanceof BridgeError || error instanceof ProtocolError || signal.aborted;
+    if (!expected) log.error("call.crashed", { method, ...faultFields(error) });
+    throw protocolError(exchange, error);
+  } finally {
+    const record: CallRecord = {
+      method,
+      caller: peer.caller.name,
+      agent: call.agentId,
+      taskId: call.ticket?.ref.taskId,
+      contextId: call.ticket?.ref.contextId,
+      ...report,
+      outcome: signal.aborted ? "abandoned" : (report.outcome ?? "ok"),
+      durationMs: Math.round((performance.now() - startedAt) * 10) / 10,
+    };
+    log.info("call", { ...record });
+    meters?.callEnded(record);
+    span?.end(record);
+  }
+}
+
+/** Refuses a result that would make the client close the connection. */
+export function sendable<T>({ peer }: Exchange, result: T): T {
+  const limit = peer.maxResultBytes;
+  if (!limit || Buffer.byteLength(JSON.stringify(result)) <= limit - ENVELOPE_BYTES) return result;
+  throw new BridgeError(
+    "too_large",
+    `The result is over the ${inMib(limit)} that a stdio message can hold. Read a linked artifact in pages with a2a_artifact, or connect over HTTP.`,
+  );
+}
+
+/** MCP carries trace context in `_meta`. A proxy or an instrumented client may put it in headers instead. */
+function traceOf({ mcpReq, http }: ServerContext): TraceHeaders {
+  const inMeta = stringOf(mcpReq._meta?.traceparent);
+  const traceparent = inMeta ?? http?.req?.headers.get("traceparent");
+  if (!traceparent || !TRACEPARENT.test(traceparent)) return {};
+  const tracestate = inMeta ? stringOf(mcpReq._meta?.tracestate) : http?.req?.headers.get("tracestate");
+  return tracestate && TRACESTATE.test(tracestate) ? { traceparent, tracestate } : { traceparent };
+}

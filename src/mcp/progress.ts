@@ -1,0 +1,54 @@
+import type { Exchange } from "./exchange.ts";
+import { TURN_META } from "./facts.ts";
+
+/** So many events are passed on as they come. Past that, only the newest is, this often. */
+const BURST = 20;
+const SPACING_MS = 250;
+
+/** Reports a call's progress if the client sent a token for it. Returns the function that stops it. */
+export function reportProgress({ call, request, settings }: Exchange): () => void {
+  const progressToken = request._meta?.progressToken;
+  if (progressToken === undefined) return () => {};
+
+  let progress = 0;
+  let allowance = BURST;
+  let sentAt = Date.now();
+  let announced: string | undefined;
+  let waiting: string | undefined;
+  let spacer: Timer | undefined;
+  const heartbeat = setInterval(() => send("Still waiting for the agent"), settings.heartbeatMs);
+
+  function send(line: string): void {
+    // A client that loses the call can still come back with the handle.
+    const taskId = call.ticket?.handle === announced ? undefined : call.ticket?.handle;
+    announced = call.ticket?.handle;
+    const carried = taskId && {
+      message: `${line} (taskId "${taskId}")`,
+      _meta: { [TURN_META]: { agent: call.agentId, taskId } },
+    };
+    const params = { progressToken, progress: ++progress, message: line, ...carried };
+    request.notify({ method: "notifications/progress", params }).catch(() => {});
+    sentAt = Date.now();
+    heartbeat.refresh();
+  }
+
+  call.onProgress = (line) => {
+    waiting = line;
+    if (spacer) return;
+    allowance = Math.min(BURST, allowance + Math.floor((Date.now() - sentAt) / SPACING_MS));
+    if (allowance > 0) {
+      allowance--;
+      return send(line);
+    }
+    spacer = setTimeout(() => {
+      spacer = undefined;
+      send(waiting ?? line);
+    }, SPACING_MS);
+  };
+
+  return () => {
+    call.onProgress = undefined;
+    clearInterval(heartbeat);
+    clearTimeout(spacer);
+  };
+}

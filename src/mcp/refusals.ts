@@ -1,0 +1,19 @@
+import { type JSONRPCErrorResponse, ProtocolErrorCode } from "@modelcontextprotocol/server";
+import { inMib, MAX_JSON_DEPTH, MAX_REQUEST_BYTES } from "../core/limits.ts";
+
+export const TOO_LONG = `The request is over the limit of ${inMib(MAX_REQUEST_BYTES)}. Send a large file by url.`;
+export const TOO_DEEP = `The request's JSON is nested more than ${MAX_JSON_DEPTH} deep.`;
+
+/** The answer to a request that is refused before the SDK reads it. */
+export function unread(
+  code: number,
+  message: string,
+  data?: unknown,
+  id?: string | number,
+): JSONRPCErrorResponse {
+  return { jsonrpc: "2.0", id, error: { code, message, data } };
+}
+
+export function oversized(problem: string, id?: string | number): JSONRPCErrorResponse {
+  return unread(ProtocolErrorCode.InternalError, problem, { reason: "too_large" }, id);
+}

@@ -1,0 +1,148 @@
+import { type CallToolResult, MissingRequiredClientCapabilityError } from "@modelcontextprotocol/server";
+import { type DetailedTask, TASKS_EXTENSION_ID, type Task } from "@modelcontextprotocol/server/ext/tasks";
+import { type Ticket, type Turn, waitOf } from "../bridge/call.ts";
+import { BridgeError } from "../core/errors.ts";
+import { contentOf } from "../translate/pieces.ts";
+import { pauseStep } from "./closing.ts";
+import { elicitationOf, inputRequestsOf, replyOf } from "./elicitation.ts";
+import { protocolError } from "./errors.ts";
+import type { Exchange } from "./exchange.ts";
+import { factsOf, TURN_META } from "./facts.ts";
+import { sendable } from "./observe.ts";
+import { resultOf } from "./result.ts";
+
+const MIN_POLL_MS = 100;
+const MAX_POLL_MS = 2000;
+
+/** The result of a `tools/call` whose turn is still open. */
+export function createdTask(exchange: Exchange, ticket: Ticket, turn: Turn): CallToolResult {
+  const status = turn.phase.kind === "paused" ? "input_required" : "working";
+  const _meta = { [TURN_META]: factsOf(exchange, turn) };
+  return { resultType: "task", content: [], ...taskFields(ticket, turn), status, _meta };
+}
+
+export async function getTask(exchange: Exchange, handle: string): Promise<DetailedTask> {
+  const ticket = openTask(exchange, handle);
+  try {
+    return sendable(
+      exchange,
+      await detailedTask(exchange, ticket, await exchange.bridge.read(exchange.call, ticket)),
+    );
+  } catch (error) {
+    // One error ends the client's run, so a passing one is not reported as such.
+    if (!ticket.agent.outage.excuses(error)) throw error;
+    Object.assign(exchange.report, { outcome: "working", reason: error.reason });
+    return { ...taskFields(ticket), status: "working", statusMessage: `${error.message} Still trying.` };
+  }
+}
+
+export async function updateTask(exchange: Exchange, handle: string): Promise<Record<string, unknown>> {
+  const { bridge, call, request, settings } = exchange;
+  const ticket = openTask(exchange, handle);
+  if (!request.inputResponses) throw new BridgeError("invalid_input", "tasks/update needs inputResponses.");
+  const wait = { ...waitOf(settings.requestTimeoutMs), eager: true };
+  const turn = await bridge.answer(call, ticket, replyOf(request.inputResponses), wait);
+  factsOf(exchange, turn);
+
+  // In each case below, polling would never show what happened, and the client would wait for ever.
+  const { phase, refused } = turn;
+  if (refused && phase.kind === "paused") {
+    throw new BridgeError(
+      refused,
+      pauseStep(turn, phase.pause, "its taskId"),
+      `The agent asked: ${phase.pause.prompt}`,
+    );
+  }
+  if (phase.kind === "lost") throw phase.error;
+  const words = [...turn.said.answer, ...turn.said.status].flatMap((piece) =>
+    piece.kind === "bytes" ? [] : contentOf(piece),
+  );
+  const quote = words.length > 0 ? `The agent said: ${words.join("\n")}` : undefined;
+  if (turn.ticket !== ticket) {
+    throw new BridgeError(
+      "task_terminal",
+      "The agent took the answer, and carried on under a new task. Follow that one.",
+      quote,
+    );
+  }
+  if (phase.kind !== "message") return {};
+  const after = await bridge.read(call, ticket);
+  if (after.phase.kind === "working" && after.phase.answered) {
+    throw new BridgeError(
+      "agent_error",
+      "The agent replied to the answer, and left the task paused. Go on with a2a_ask.",
+      quote,
+    );
+  }
+  return { _meta: { [TURN_META]: { reply: words.join("\n") } } };
+}
+
+export async function cancelTask(exchange: Exchange, handle: string): Promise<Record<string, unknown>> {
+  factsOf(exchange, await exchange.bridge.cancel(exchange.call, openTask(exchange, handle)));
+  return {};
+}
+
+function openTask({ abilities, tickets, call, request }: Exchange, handle: string): Ticket {
+  if (!abilities.tasks) {
+    const requiredCapabilities = { extensions: { [TASKS_EXTENSION_ID]: {} } };
+    throw new MissingRequiredClientCapabilityError(
+      { requiredCapabilities },
+      `${request.method} needs the Tasks extension.`,
+    );
+  }
+  return tickets.openTask(call, handle);
+}
+
+async function detailedTask(exchange: Exchange, ticket: Ticket, turn: Turn): Promise<DetailedTask> {
+  const { phase } = turn;
+  const asked = elicitationOf(phase, exchange.abilities);
+  const fields = taskFields(ticket, turn);
+  const open = () => ({ ...fields, _meta: { [TURN_META]: factsOf(exchange, turn) } });
+  if (asked) return { ...open(), status: "input_required", inputRequests: inputRequestsOf(asked) };
+  switch (phase.kind) {
+    case "working":
+      return { ...open(), status: "working" };
+    case "canceled":
+      return { ...open(), status: "cancelled" };
+    // MCP keeps `failed` for JSON-RPC errors, and the model needs the reason and the partial work.
+    case "failed":
+    case "completed":
+    case "paused":
+    case "message":
+      return {
+        ...fields,
+        status: "completed",
+        result: { resultType: "complete", ...(await resultOf(exchange, turn)) },
+      };
+    case "unknown": {
+      const problem = new BridgeError(
+        "unknown_state",
+        "The task is in a state that A2A does not define.",
+        turn.state,
+      );
+      const { code, message, data } = protocolError(exchange, problem);
+      return { ...open(), status: "failed", statusMessage: message, error: { code, message, data } };
+    }
+    case "lost":
+      throw phase.error;
+  }
+}
+
+type TaskFields = Pick<
+  Task,
+  "taskId" | "statusMessage" | "createdAt" | "lastUpdatedAt" | "ttlMs" | "pollIntervalMs"
+>;
+
+function taskFields({ handle, ref }: Ticket, turn?: Turn): TaskFields {
+  const now = Date.now();
+  const updatedAt = Math.max(ref.createdAt, Math.min(turn?.updatedAt ?? 0, now));
+  return {
+    taskId: handle,
+    ...(turn?.activity && { statusMessage: turn.activity }),
+    createdAt: new Date(ref.createdAt).toISOString(),
+    lastUpdatedAt: new Date(updatedAt).toISOString(),
+    ttlMs: ref.expiresAt - ref.createdAt,
+    // A tenth of the task's age, so that polling adds at most that much to it.
+    pollIntervalMs: Math.min(Math.max(Math.round((now - ref.createdAt) / 10), MIN_POLL_MS), MAX_POLL_MS),
+  };
+}

@@ -1,0 +1,70 @@
+import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
+import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
+import { COMMAND, environment, TOKEN } from "./bridge.ts";
+import { afterTest } from "./cleanup.ts";
+
+export const MODERN = "2026-07-28";
+export const TASKS = { extensions: { "io.modelcontextprotocol/tasks": {} } };
+export const ELICITATION = { elicitation: { form: {}, url: {} } };
+
+/** The official client over HTTP. `era` is "modern" or "legacy"; `onElicit` makes it declare elicitation. */
+export function connect({ url }, { token = TOKEN, ...options } = {}) {
+  const requestInit = { headers: { Authorization: `Bearer ${token}` } };
+  return open(new StreamableHTTPClientTransport(new URL(url), { requestInit }), options);
+}
+
+/** The official client, with a bridge of its own over stdio. */
+export function connectStdio(agents, { env, command: [command, ...args] = COMMAND, ...options } = {}) {
+  const server = { command, args: [...args, "stdio"], env: environment(agents, env), stderr: "ignore" };
+  return open(new StdioClientTransport(server), options);
+}
+
+async function open(
+  transport,
+  { era = "modern", onElicit, capabilities = onElicit ? ELICITATION : {}, ...options },
+) {
+  const versionNegotiation = { mode: era === "modern" ? { pin: MODERN } : "legacy" };
+  const client = new Client({ name: "test", version: "1" }, { capabilities, versionNegotiation, ...options });
+  if (onElicit) client.setRequestHandler("elicitation/create", ({ params }) => onElicit(params));
+  await client.connect(transport);
+  afterTest(() => client.close());
+  return Object.assign(client, {
+    call: (name, args = {}, callOptions = {}) => client.callTool({ name, arguments: args }, callOptions),
+  });
+}
+
+/** One 2026-07-28 request with no client library in between. Gives the whole JSON-RPC response. */
+export async function rpc({ url }, method, params = {}, { capabilities = {}, token = TOKEN, signal } = {}) {
+  const name = params.name ?? params.uri ?? params.taskId;
+  const _meta = {
+    "io.modelcontextprotocol/protocolVersion": MODERN,
+    "io.modelcontextprotocol/clientCapabilities": capabilities,
+    ...params._meta,
+  };
+  const response = await fetch(url, {
+    method: "POST",
+    headers: {
+      Authorization: `Bearer ${token}`,
+      Accept: "application/json, text/event-stream",
+      "Content-Type": "application/json",
+      "MCP-Protocol-Version": MODERN,
+      "Mcp-Method": method,
+      ...(name && { "Mcp-Name": name }),
+    },
+    body: JSON.stringify({ jsonrpc: "2.0", id: 1, method, params: { ...params, _meta } }),
+    signal,
+  });
+  const body = await response.text();
+  const streamed = response.headers.get("content-type")?.startsWith("text/event-stream");
+  return JSON.parse(streamed ? body.match(/(?<=^data: ).*/gm).at(-1) : body);
+}
+
+/** `rpc` as a client of the Tasks extension that can show forms and URLs. */
+export function taskRpc(bridge, method, params, options = {}) {
+  return rpc(bridge, method, params, { capabilities: { ...TASKS, ...ELICITATION }, ...options });
+}
+
+export const turnOf = (result) => result._meta["a2a-mcp-bridge/turn"];
+/** The text of each block before the closing one. */
+export const answerOf = (result) => result.content.slice(0, -1).flatMap((block) => block.text ?? []);
+export const closingOf = (result) => result.content.at(-1).text;
