@@ -1,12 +1,12 @@
-import { type ElicitRequestFormParams, specTypeSchemas } from "@modelcontextprotocol/server";
 import type { Part } from "../a2a/model.ts";
 import type { Question } from "../a2a/question.ts";
 import { BridgeError } from "../core/errors.ts";
-import { isObject, type JsonObject, listOf, objectOf, stringsOf } from "../core/json.ts";
+import { isObject, type JsonObject, objectOf } from "../core/json.ts";
+import { type FlatSchema, flatSchemaOf, plainField } from "./flat-schema.ts";
 import { checkerFor } from "./schema.ts";
 
 export interface Form {
-  schema: ElicitRequestFormParams["requestedSchema"];
+  schema: FlatSchema;
   /** The fallback of one text field, whose answer goes back as text and not as data. */
   freeText: boolean;
 }
@@ -22,28 +22,46 @@ const FREE_TEXT: Form = {
 
 /** Whole names, so that `max_tokens` and `issue_key` stay ordinary. Case and separators are ignored. */
 const CREDENTIALS = new Set(
-  `password passwd passphrase pwd newpassword currentpassword secret clientsecret secretkey apisecret privatekey
-   apikey xapikey accesskey secretaccesskey token apitoken accesstoken refreshtoken authtoken bearertoken idtoken
-   sessiontoken personalaccesstoken credential credentials otp totp mfacode cvv cvc cardnumber`.split(/\s+/),
+  `password passwd passphrase pwd newpassword oldpassword currentpassword confirmpassword
+   secret clientsecret secretkey apisecret privatekey apikey xapikey accesskey secretaccesskey
+   token apitoken accesstoken refreshtoken authtoken bearertoken idtoken sessiontoken personalaccesstoken
+   credential credentials otp totp mfacode cvv cvc cardnumber`.split(/\s+/),
 );
 
 /** The agent's schema if it fits a flat form, else the fields of its flat data, else one text field. */
 export function formOf({ schema, sample }: Question): Form {
-  const fields = schema ? fitted(schema) : sample && fitted(derived(sample));
+  const fields = (schema && flatSchemaOf(schema)) ?? (sample && flatSchemaOf(derived(sample)));
   return fields ? { schema: fields, freeText: false } : FREE_TEXT;
 }
 
 /** MCP forbids asking for a credential in a form, and a schema that fits no form would ask for it as text. */
 export function asksForCredential(question: Question): boolean {
-  return question.wantsCredential || hasCredential(question.schema ?? formOf(question).schema);
+  const { wantsCredential, schema, sample = {} } = question;
+  // Data that makes no form is something to read, and asks only for what it leaves blank.
+  const blanks = Object.keys(sample).filter((name) => isBlank(sample[name]));
+  const asked = schema ?? formOf(question).schema;
+  return wantsCredential || blanks.some(namesCredential) || holdsCredential(asked, asked);
 }
 
-function hasCredential(schema: JsonObject): boolean {
-  return Object.entries(objectOf(schema.properties) ?? {}).some(
-    ([name, field]) =>
-      CREDENTIALS.has(name.toLowerCase().replace(/[^a-z]/g, "")) ||
-      (isObject(field) && (field.format === "password" || hasCredential(field))),
+/** Looks at every depth, since a nested model is written in place, under `items`, or under `$defs`. */
+function holdsCredential(node: unknown, root: JsonObject): boolean {
+  if (typeof node !== "object" || node === null) return false;
+  const { format, properties } = objectOf(node) ?? {};
+  const fields = isObject(properties) ? Object.entries(properties) : [];
+  return (
+    format === "password" ||
+    fields.some(([name, field]) => namesCredential(name) && takesTyping(plainField(field, root))) ||
+    Object.values(node).some((child) => holdsCredential(child, root))
   );
+}
+
+function namesCredential(name: string): boolean {
+  return CREDENTIALS.has(name.toLowerCase().replace(/[\s._-]/g, ""));
+}
+
+/** A switch or a choice cannot hold a secret, whatever it is called. */
+function takesTyping({ type, enum: values, oneOf }: JsonObject): boolean {
+  return type !== "boolean" && !values && !oneOf;
 }
 
 /** Checks what a person filled in, and gives it as the agent should get it. */
@@ -58,42 +76,11 @@ export function partsFromForm({ schema, freeText }: Form, content: JsonObject): 
 function derived(sample: JsonObject): JsonObject {
   const fields = Object.entries(sample).map(([name, value]) => [
     name,
-    value === null || value === "" ? { type: "string" } : { type: typeof value, default: value },
+    isBlank(value) ? { type: "string" } : { type: typeof value, default: value },
   ]);
   return { properties: Object.fromEntries(fields) };
 }
 
-function fitted(schema: JsonObject): Form["schema"] | undefined {
-  const fields = Object.entries(objectOf(schema.properties) ?? {});
-  const required = [...new Set(stringsOf(schema.required))];
-  const names = fields.map(([name]) => name);
-  if (names.length === 0 || names.some((name) => name in Object.prototype)) return undefined;
-  if (!required.every((name) => names.includes(name))) return undefined;
-
-  const properties = Object.fromEntries(
-    fields.map(([name, field]) => [name, plainField(objectOf(field) ?? {})]),
-  );
-  const requestedSchema = { type: "object", properties, ...(required.length > 0 && { required }) };
-  const checked = specTypeSchemas.ElicitRequestFormParams["~standard"].validate({
-    message: "",
-    requestedSchema,
-  });
-  return checked.issues ? undefined : checked.value.requestedSchema;
-}
-
-const FORMATS: unknown[] = ["email", "uri", "date", "date-time"];
-
-/** Restates what schema generators commonly write in the words that MCP's forms allow. */
-function plainField(field: JsonObject): JsonObject {
-  const { anyOf, format, pattern: _, default: initial, ...rest } = field;
-  const options = listOf(anyOf).filter((option) => objectOf(option)?.type !== "null");
-  const types = listOf(rest.type).filter((type) => type !== "null");
-  return {
-    ...(Array.isArray(rest.enum) && { type: "string" }),
-    ...rest,
-    ...(options.length === 1 && plainField(objectOf(options[0]) ?? {})),
-    ...(types.length === 1 && { type: types[0] }),
-    ...(FORMATS.includes(format) && { format }),
-    ...(initial != null && { default: initial }),
-  };
+function isBlank(value: unknown): boolean {
+  return value === null || value === "";
 }

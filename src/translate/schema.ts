@@ -9,7 +9,13 @@ export const schemaValidator = new CfWorkerJsonSchemaValidator();
 export function checkerFor(schema: JsonObject): (value: unknown) => string | undefined {
   const validate = schemaValidator.getValidator(structuredClone(schema));
   return (value) => {
-    const { valid, errorMessage } = validate(value);
-    return valid ? undefined : clip(errorMessage, 1000);
+    try {
+      const { valid, errorMessage } = validate(value);
+      return valid ? undefined : clip(errorMessage, 1000);
+    } catch (error) {
+      // The validator writes each property's name into a URI.
+      if (error instanceof URIError) return "A property's name holds half of a character.";
+      throw error;
+    }
   };
 }

@@ -1,0 +1,89 @@
+import { type ElicitRequestFormParams, specTypeSchemas } from "@modelcontextprotocol/server";
+import { type JsonObject, listOf, objectOf, stringOf, stringsOf } from "../core/json.ts";
+
+export type FlatSchema = ElicitRequestFormParams["requestedSchema"];
+
+const FORMATS: unknown[] = ["email", "uri", "date", "date-time"];
+const LOCAL_REF = /^#\/(\$defs|definitions)\/([^/]+)$/;
+/** References may form a cycle. An optional list of a named enum, the deepest real case, takes three steps. */
+const MAX_STEPS = 4;
+/** More than anyone fills in. It also bounds the work, since every field may refer to one long list. */
+const MAX_FIELDS = 100;
+
+/** A schema in the words that MCP's flat forms allow, if it can be put in them. */
+export function flatSchemaOf(schema: JsonObject): FlatSchema | undefined {
+  const fields = Object.entries(objectOf(schema.properties) ?? {});
+  const required = [...new Set(stringsOf(schema.required))];
+  const names = fields.map(([name]) => name);
+  if (names.length === 0 || names.length > MAX_FIELDS) return undefined;
+  if (!names.every(isUsableName) || !required.every((name) => names.includes(name))) return undefined;
+
+  const properties = Object.fromEntries(fields.map(([name, field]) => [name, plainField(field, schema)]));
+  const requestedSchema = { type: "object", properties, ...(required.length > 0 && { required }) };
+  // This also strips what a form cannot say, such as `pattern`. The agent checks those itself.
+  const checked = specTypeSchemas.ElicitRequestFormParams["~standard"].validate({
+    message: "",
+    requestedSchema,
+  });
+  return checked.issues ? undefined : checked.value.requestedSchema;
+}
+
+/** Validators, here and in clients, find `constructor` in every answer, and cannot point at a broken character. */
+function isUsableName(name: string): boolean {
+  return !(name in Object.prototype) && name.isWellFormed();
+}
+
+/** One field of `root`, restated from the ways that schema generators write it. */
+export function plainField(given: unknown, root: JsonObject, steps = MAX_STEPS): JsonObject {
+  if (steps < 0) return {};
+  const { $ref, allOf, anyOf, oneOf, items, format, default: initial, ...own } = objectOf(given) ?? {};
+  const options = listOf(anyOf ?? oneOf ?? allOf).filter((option) => objectOf(option)?.type !== "null");
+  const inner = referredTo($ref, root) ?? (options.length === 1 ? options[0] : undefined);
+  const types = listOf(own.type).filter((type) => type !== "null");
+  return {
+    ...(inner !== undefined && plainField(inner, root, steps - 1)),
+    ...own,
+    ...(types.length === 1 && { type: types[0] }),
+    ...boundsOf(own),
+    ...choicesOf(options.length > 1 ? options : constantsOf(own)),
+    ...(items !== undefined && { items: asItems(plainField(items, root, steps - 1)) }),
+    ...(FORMATS.includes(format) && { format }),
+    ...(initial != null && { default: initial }),
+  };
+}
+
+function referredTo(ref: unknown, root: JsonObject): unknown {
+  const [, section = "", name = ""] = LOCAL_REF.exec(stringOf(ref) ?? "") ?? [];
+  return section ? objectOf(root[section])?.[name] : undefined;
+}
+
+/** Forms have only inclusive bounds, which say the same for whole numbers. */
+function boundsOf({ type, exclusiveMinimum: above, exclusiveMaximum: below }: JsonObject): JsonObject {
+  if (type !== "integer") return {};
+  return {
+    ...(typeof above === "number" && { minimum: Math.floor(above) + 1 }),
+    ...(typeof below === "number" && { maximum: Math.ceil(below) - 1 }),
+  };
+}
+
+function constantsOf(field: JsonObject): JsonObject[] {
+  const values = "const" in field ? [field.const] : listOf(field.enum);
+  return values.filter((value) => value !== null).map((value) => ({ const: value }));
+}
+
+/** A choice among strings, with its titles if every option has one. */
+function choicesOf(options: unknown[]): JsonObject {
+  const choices = options.map((option) => ({
+    const: objectOf(option)?.const,
+    title: objectOf(option)?.title,
+  }));
+  if (choices.length === 0 || choices.some((choice) => typeof choice.const !== "string")) return {};
+  return choices.every(({ title }) => stringOf(title))
+    ? { type: "string", oneOf: choices }
+    : { type: "string", enum: choices.map((choice) => choice.const) };
+}
+
+/** MCP spells a titled choice `oneOf` on its own, and `anyOf` in a list. */
+function asItems(field: JsonObject): JsonObject {
+  return field.oneOf ? { anyOf: field.oneOf } : field;
+}
