@@ -1,8 +1,9 @@
 import { type JSONRPCErrorResponse, ProtocolErrorCode } from "@modelcontextprotocol/server";
-import { inMib, MAX_JSON_DEPTH, MAX_REQUEST_BYTES } from "../core/limits.ts";
+import { inMib, MAX_JSON_DEPTH, MAX_REQUEST_BYTES, MAX_STDIO_BYTES } from "../core/limits.ts";
 
 export const TOO_LONG = `The request is over the limit of ${inMib(MAX_REQUEST_BYTES)}. Send a large file by url.`;
 export const TOO_DEEP = `The request's JSON is nested more than ${MAX_JSON_DEPTH} deep.`;
+export const TOO_LONG_FOR_STDIO = `The reply is over the ${inMib(MAX_STDIO_BYTES)} that a stdio message can hold. Read a linked artifact in pages with a2a_artifact, or connect over HTTP.`;
 
 /** The answer to a request that is refused before the SDK reads it. */
 export function unread(

@@ -1,0 +1,83 @@
+import { type Readable, Transform, type TransformCallback, type Writable } from "node:stream";
+import type { JSONRPCMessage, RequestId } from "@modelcontextprotocol/server";
+import { StdioServerTransport } from "@modelcontextprotocol/server/stdio";
+import { nestsTooDeep, parseJson } from "../core/json.ts";
+import { MAX_REQUEST_BYTES, MAX_STDIO_BYTES } from "../core/limits.ts";
+import { oversized, TOO_DEEP, TOO_LONG, TOO_LONG_FOR_STDIO } from "./refusals.ts";
+
+const NEWLINE = 0x0a;
+const MAX_LINE_BYTES = MAX_REQUEST_BYTES + 1;
+/** A request's id and method stand within this many bytes of one end of its line. */
+const EDGE_BYTES = 512;
+
+/** The SDK's transport, except that a message past a limit, in either direction, costs only that message. */
+export class BoundedTransport extends StdioServerTransport {
+  readonly ended: Promise<void>;
+
+  constructor(input: Readable, output: Writable) {
+    const lines = new BoundedLines((problem, id) => void this.send(oversized(problem, id)).catch(() => {}));
+    super(lines, output, { maxBufferSize: 2 * MAX_LINE_BYTES });
+    // Each message that waits for a slow reader adds a listener.
+    output.setMaxListeners(0);
+    input.pipe(lines);
+    this.ended = new Promise((resolve) => {
+      lines.once("end", resolve);
+      output.once("error", () => resolve());
+    });
+  }
+
+  /** The client would close the connection on a longer message, and lose every other call with it. */
+  override send(message: JSONRPCMessage): Promise<void> {
+    if (Buffer.byteLength(JSON.stringify(message)) < MAX_STDIO_BYTES) return super.send(message);
+    if ("method" in message) return Promise.reject(new RangeError(TOO_LONG_FOR_STDIO));
+    return super.send(oversized(TOO_LONG_FOR_STDIO, message.id));
+  }
+}
+
+/** Passes on whole lines, and drops one that is past a limit. The SDK's own guard would close the connection. */
+class BoundedLines extends Transform {
+  #held: Buffer[] = [];
+  #size = 0;
+
+  constructor(private readonly refuse: (problem: string, id: RequestId | undefined) => void) {
+    super();
+  }
+
+  override _transform(chunk: Buffer, _: string, done: TransformCallback): void {
+    for (let start = 0; start < chunk.length; ) {
+      const end = chunk.indexOf(NEWLINE, start) + 1 || chunk.length;
+      this.#held.push(chunk.subarray(start, end));
+      this.#size += end - start;
+      if (this.#size > MAX_LINE_BYTES) this.#held = edgesOf(Buffer.concat(this.#held));
+      if (chunk[end - 1] === NEWLINE) this.#endLine();
+      start = end;
+    }
+    done();
+  }
+
+  #endLine(): void {
+    const line = Buffer.concat(this.#held);
+    // Brackets and quotes are ASCII, so the line need not be decoded to be measured.
+    const problem =
+      this.#size > MAX_LINE_BYTES ? TOO_LONG : nestsTooDeep(line.toString("latin1")) && TOO_DEEP;
+    this.#held = [];
+    this.#size = 0;
+    if (problem) this.refuse(problem, requestIdIn(line));
+    else this.push(line);
+  }
+}
+
+function edgesOf(line: Buffer): [head: Buffer, tail: Buffer] {
+  return [line.subarray(0, EDGE_BYTES), line.subarray(-EDGE_BYTES)];
+}
+
+/** The id of a request that cannot be parsed. A response has no method, and its id is not the client's own. */
+function requestIdIn(line: Buffer): RequestId | undefined {
+  const [head, tail] = edgesOf(line);
+  const before = /^\s*\{[^{[]*/.exec(head.toString())?.[0] ?? "";
+  const after = /[^{}[\]]*\}\s*$/.exec(tail.toString())?.[0] ?? "";
+  const envelope = before + after;
+  if (!envelope.includes('"method"')) return undefined;
+  const id = parseJson(/"id"\s*:\s*(-?\d+|"(?:[^"\\]|\\.)*")/.exec(envelope)?.[1] ?? "");
+  return typeof id === "string" || typeof id === "number" ? id : undefined;
+}
