@@ -42,10 +42,16 @@ export class Credentials {
     const tokens = await this.#tokens;
     const token = await tokens.get(caller);
     try {
-      return await attempt({ ...headers, Authorization: `Bearer ${token}` });
+      return await attempt(withToken(headers, token));
     } catch (error) {
       if (!isRefusal(error, "credentials")) throw error;
-      return attempt({ ...headers, Authorization: `Bearer ${await tokens.get(caller, token)}` });
+      return attempt(withToken(headers, await tokens.get(caller, token)));
     }
   }
+}
+
+/** The token replaces a configured `authorization` in any spelling, or the two would be sent as one value. */
+function withToken(headers: Record<string, string>, token: string): Record<string, string> {
+  const others = Object.entries(headers).filter(([name]) => name.toLowerCase() !== "authorization");
+  return { ...Object.fromEntries(others), Authorization: `Bearer ${token}` };
 }

@@ -1,42 +1,47 @@
 import { LRUCache } from "lru-cache";
-import * as oauth from "oauth4webapi";
 import type { OAuthConfig } from "../config/agent.ts";
 import type { Caller } from "../core/caller.ts";
 import { BridgeError, hasReason } from "../core/errors.ts";
-import { shown } from "../core/hosts.ts";
-import { withDeadline } from "../core/time.ts";
+import { type Token, TokenEndpoint } from "./token-endpoint.ts";
 
 const TOKEN_EXCHANGE = "urn:ietf:params:oauth:grant-type:token-exchange";
 const ACCESS_TOKEN = "urn:ietf:params:oauth:token-type:access_token";
 const MAX_CACHED = 10_000;
-const ASSUMED_LIFETIME_S = 300;
-const RENEWAL_MARGIN_MS = 30_000;
-
-interface Token {
-  value: string;
-  renewAt: number;
-}
 
 /** Access tokens for one agent: the bridge's own, and with `token_exchange`, one for each caller. */
 export class Tokens {
-  readonly #cached = new LRUCache<string, Token>({ max: MAX_CACHED });
+  readonly #endpoint: TokenEndpoint;
+  readonly #exchanges: boolean;
+  readonly #cached: LRUCache<string, Token>;
   readonly #pending = new Map<string, Promise<Token>>();
 
-  constructor(
-    private readonly config: OAuthConfig,
-    private readonly timeoutMs: number,
-  ) {}
+  constructor(config: OAuthConfig, timeoutMs: number, maxCached = MAX_CACHED) {
+    this.#endpoint = new TokenEndpoint(config, timeoutMs);
+    this.#exchanges = config.grant === "token_exchange";
+    this.#cached = new LRUCache({ max: maxCached });
+  }
 
-  /** With no caller, the bridge's own token. `refused` is one that the agent has just turned down. */
+  /** With no caller, the bridge's own token. `refused` is one that has just been turned down. */
   async get(caller: Caller | undefined, refused?: string): Promise<string> {
-    const subject = this.config.grant === "token_exchange" ? caller : undefined;
-    const key = subject ? JSON.stringify([subject.id, subject.grant?.scopes]) : "";
+    const subject = caller && this.#exchanges ? subjectTokenOf(caller) : undefined;
+    // By token and not by subject: one person's tokens may differ in scope, tenant or role.
+    const key = subject ? Bun.CryptoHasher.hash("sha256", subject, "base64") : "";
+    if (refused !== undefined && this.#cached.peek(key)?.value === refused) this.#cached.delete(key);
     const cached = this.#cached.get(key);
-    if (cached && cached.value !== refused && Date.now() < cached.renewAt) return cached.value;
+    if (cached && Date.now() < cached.renewAt) return cached.value;
+    try {
+      return (await this.#fetchOnce(key, subject)).value;
+    } catch (error) {
+      // Renewal comes early so that a failed one costs nothing while the old token lasts.
+      if (cached && Date.now() < cached.expiresAt) return cached.value;
+      throw error;
+    }
+  }
 
+  #fetchOnce(key: string, subject: string | undefined): Promise<Token> {
     let pending = this.#pending.get(key);
     if (!pending) {
-      pending = (subject ? this.#exchange(subject) : this.#request("client_credentials", {}))
+      pending = (subject ? this.#exchange(subject) : this.#endpoint.request("client_credentials", {}))
         .then((token) => {
           this.#cached.set(key, token);
           return token;
@@ -44,66 +49,44 @@ export class Tokens {
         .finally(() => this.#pending.delete(key));
       this.#pending.set(key, pending);
     }
-    return (await pending).value;
+    return pending;
   }
 
-  /** RFC 8693. An issuer that takes no actor token names the actor from the client that authenticated. */
-  async #exchange({ grant }: Caller): Promise<Token> {
-    if (!grant)
-      throw new BridgeError("agent_unauthorized", "This agent needs a caller who signed in by OAuth.");
-    const subject = { subject_token: grant.token, subject_token_type: ACCESS_TOKEN };
+  /**
+   * RFC 8693, with the bridge's own token as the actor. A refused delegation is never asked for again without
+   * the actor, since that would ask to impersonate the caller.
+   */
+  async #exchange(subject: string): Promise<Token> {
+    // Where the client may only exchange, the issuer knows the actor from the client that authenticated.
+    const actor = await this.get(undefined).catch(unlessUnauthorized);
     try {
-      const actor = { actor_token: await this.get(undefined), actor_token_type: ACCESS_TOKEN };
-      return await this.#request(TOKEN_EXCHANGE, { ...subject, ...actor });
+      return await this.#exchangeAs(actor, subject);
     } catch (error) {
-      if (!hasReason(error, "agent_unauthorized")) throw error;
-      return this.#request(TOKEN_EXCHANGE, subject);
+      if (!actor || !hasReason(error, "agent_unauthorized")) throw error;
+      // The issuer does not say which of the two tokens it refused, and only this one can be renewed.
+      return this.#exchangeAs(await this.get(undefined, actor), subject);
     }
   }
 
-  async #request(grant: string, parameters: Record<string, string>): Promise<Token> {
-    const { token_url, client_id, client_secret, scope, audience, resource } = this.config;
-    const server = { issuer: token_url, token_endpoint: token_url };
-    const client = { client_id };
-    const body = {
-      ...parameters,
-      ...(scope && { scope }),
-      ...(audience && { audience }),
-      ...(resource && { resource }),
-    };
-    const where = `The token endpoint ${shown(new URL(token_url))}`;
-    const timedOut = () => new BridgeError("agent_timeout", `${where} did not answer in time.`);
-
-    return withDeadline(this.timeoutMs, timedOut, undefined, async (signal) => {
-      const askedAt = Date.now();
-      let status = 0;
-      try {
-        const auth = oauth.ClientSecretBasic(client_secret);
-        const options = { signal, [oauth.allowInsecureRequests]: true };
-        const response = await oauth.genericTokenEndpointRequest(server, client, auth, grant, body, options);
-        status = response.status;
-        const issued = await oauth.processGenericTokenEndpointResponse(server, client, response);
-        if (!/^[!-~]+$/.test(issued.access_token)) throw new TypeError("not a bearer token");
-        const lifetimeMs = (issued.expires_in ?? ASSUMED_LIFETIME_S) * 1000;
-        return {
-          value: issued.access_token,
-          renewAt: askedAt + lifetimeMs - Math.min(RENEWAL_MARGIN_MS, lifetimeMs / 2),
-        };
-      } catch (error) {
-        signal.throwIfAborted();
-        if (status === 0 || status === 429 || status >= 500) {
-          throw new BridgeError("agent_unreachable", `${where} is not available.`);
-        }
-        const code = error instanceof oauth.ResponseBodyError && OAUTH_ERROR.test(error.error) && error.error;
-        throw new BridgeError(
-          "agent_unauthorized",
-          `${where} issued no token (${code || `HTTP ${status}`}). Check the agent's oauth settings.`,
-        );
-      }
+  async #exchangeAs(actor: string | undefined, subject: string): Promise<Token> {
+    const token = await this.#endpoint.request(TOKEN_EXCHANGE, {
+      subject_token: subject,
+      subject_token_type: ACCESS_TOKEN,
+      ...(actor && { actor_token: actor, actor_token_type: ACCESS_TOKEN }),
     });
+    if (token.value !== subject) return token;
+    throw new BridgeError(
+      "agent_unauthorized",
+      "The issuer gave the caller's own token back, and that is never passed on. Set the agent's oauth audience.",
+    );
   }
 }
 
-/** Only a registered error code is repeated, since anything else from the issuer may echo a secret. */
-const OAUTH_ERROR =
-  /^(invalid_(request|client|grant|scope|target)|unauthorized_client|unsupported_grant_type|access_denied)$/;
+function subjectTokenOf({ grant }: Caller): string {
+  if (grant) return grant.token;
+  throw new BridgeError("agent_unauthorized", "This agent needs a caller who signed in by OAuth.");
+}
+
+function unlessUnauthorized(error: unknown): undefined {
+  if (!hasReason(error, "agent_unauthorized")) throw error;
+}
