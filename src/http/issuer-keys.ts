@@ -1,53 +1,105 @@
 import { createRemoteJWKSet, errors, type JWTVerifyGetKey } from "jose";
-import { allowInsecureRequests, discoveryRequest, processDiscoveryResponse } from "oauth4webapi";
+import {
+  type AuthorizationServer,
+  allowInsecureRequests,
+  discoveryRequest,
+  processDiscoveryResponse,
+} from "oauth4webapi";
 import { isLoopback } from "../core/hosts.ts";
+import type { Log } from "../telemetry/log.ts";
 
-/** A token under an unknown key makes the bridge fetch the keys again, but no more often than this. */
-const COOLDOWN_MS = 1000;
+/** Anyone can send a token under an unknown key, so the issuer is asked no more often than this. */
+const FETCH_INTERVAL_MS = 1000;
 /** A key that the issuer has withdrawn is trusted for at most this long. */
 const MAX_KEY_AGE_MS = 600_000;
+/** Keys are fetched again in the background from this age, so that a short outage refuses nobody. */
+const REFRESH_AGE_MS = MAX_KEY_AGE_MS / 2;
 
 /** The token could not be checked at all, which says nothing about the token. */
 export class IssuerUnavailable extends Error {}
 
 /** The issuer's signing keys. They are found on first use, so the bridge starts while the issuer is down. */
-export function issuerKeys(issuer: string, timeoutMs: number): JWTVerifyGetKey {
-  let found: Promise<JWTVerifyGetKey> | undefined;
-  return async (header, token) => {
-    found ??= findKeys(issuer, timeoutMs).catch((error: unknown) => {
-      found = undefined;
-      throw error;
-    });
-    const keys = await found;
-    try {
-      return await keys(header, token);
-    } catch (error) {
-      if (error instanceof errors.JWKSNoMatchingKey || error instanceof errors.JWKSMultipleMatchingKeys)
-        throw error;
-      throw new IssuerUnavailable("The issuer's jwks_uri gave no usable keys.");
-    }
-  };
-}
+export class IssuerKeys {
+  #held?: { keys: JWTVerifyGetKey; at: number };
+  #fetching?: Promise<JWTVerifyGetKey>;
+  #triedAt = 0;
 
-async function findKeys(issuer: string, timeoutMs: number): Promise<JWTVerifyGetKey> {
-  const url = new URL(issuer);
-  for (const algorithm of ["oauth2", "oidc"] as const) {
-    const options = {
-      algorithm,
-      signal: AbortSignal.timeout(timeoutMs),
-      [allowInsecureRequests]: isLoopback(url.hostname),
-    };
-    const metadata = await discoveryRequest(url, options)
-      .then((response) => processDiscoveryResponse(url, response))
-      .catch(() => undefined);
-    const keys = URL.parse(metadata?.jwks_uri ?? "");
-    if (keys && (keys.protocol === "https:" || isLoopback(url.hostname))) {
-      return createRemoteJWKSet(keys, {
-        timeoutDuration: timeoutMs,
-        cooldownDuration: COOLDOWN_MS,
-        cacheMaxAge: MAX_KEY_AGE_MS,
-      });
+  constructor(
+    private readonly issuer: string,
+    private readonly timeoutMs: number,
+    private readonly log: Log,
+  ) {}
+
+  readonly find: JWTVerifyGetKey = async (header, token) => {
+    const age = Date.now() - (this.#held?.at ?? 0);
+    if (this.#held && age < MAX_KEY_AGE_MS) {
+      if (age >= REFRESH_AGE_MS) this.#refresh().catch(() => {});
+      try {
+        return await this.#held.keys(header, token);
+      } catch (error) {
+        if (!(error instanceof errors.JWKSNoMatchingKey)) throw error;
+      }
+    }
+    return (await this.#refresh())(header, token);
+  };
+
+  /** A caller who comes too soon waits for the next fetch. Refusing instead would turn away a newly rotated key. */
+  #refresh(): Promise<JWTVerifyGetKey> {
+    this.#fetching ??= this.#fetch().finally(() => {
+      this.#fetching = undefined;
+      this.#triedAt = Date.now();
+    });
+    return this.#fetching;
+  }
+
+  async #fetch(): Promise<JWTVerifyGetKey> {
+    await Bun.sleep(Math.min(this.#triedAt + FETCH_INTERVAL_MS - Date.now(), FETCH_INTERVAL_MS));
+    try {
+      const keys = await fetchKeys(this.issuer, this.timeoutMs);
+      this.#held = { keys, at: Date.now() };
+      return keys;
+    } catch (error) {
+      if (error instanceof IssuerUnavailable)
+        this.log.error("issuer.unavailable", { problem: error.message });
+      throw error;
     }
   }
-  throw new IssuerUnavailable("BRIDGE_OAUTH_ISSUER gave no metadata with that issuer and an https jwks_uri.");
+}
+
+async function fetchKeys(issuer: string, timeoutMs: number): Promise<JWTVerifyGetKey> {
+  const metadata = await metadataOf(new URL(issuer), timeoutMs);
+  // Discovery forgives a trailing slash, but a token's `iss` is compared exactly.
+  if (metadata.issuer !== issuer) {
+    throw new IssuerUnavailable(
+      `Set BRIDGE_OAUTH_ISSUER to exactly ${metadata.issuer}, as the issuer spells it.`,
+    );
+  }
+  const url = URL.parse(metadata.jwks_uri ?? "");
+  if (!url || (url.protocol !== "https:" && !isLoopback(new URL(issuer).hostname))) {
+    throw new IssuerUnavailable("The issuer's metadata has no https jwks_uri.");
+  }
+  const once = { timeoutDuration: timeoutMs, cooldownDuration: Infinity, cacheMaxAge: Infinity };
+  const keys = createRemoteJWKSet(url, once);
+  await keys.reload().catch(() => {
+    throw new IssuerUnavailable("The issuer's jwks_uri gave no keys.");
+  });
+  return keys;
+}
+
+/** An issuer may publish by RFC 8414 or by OpenID Connect Discovery. */
+async function metadataOf(issuer: URL, timeoutMs: number) {
+  const options = {
+    signal: AbortSignal.timeout(timeoutMs),
+    [allowInsecureRequests]: isLoopback(issuer.hostname),
+  };
+  let found: AuthorizationServer | undefined;
+  for (const algorithm of ["oauth2", "oidc"] as const) {
+    found = await discoveryRequest(issuer, { ...options, algorithm })
+      .then((response) => processDiscoveryResponse(issuer, response))
+      .catch(() => found);
+    if (found?.jwks_uri) break;
+  }
+  if (!found)
+    throw new IssuerUnavailable("BRIDGE_OAUTH_ISSUER gave no metadata that names it as the issuer.");
+  return found;
 }

@@ -11,7 +11,7 @@ import type { Access } from "../config/access.ts";
 import { oauthCaller } from "../core/caller.ts";
 import { stringOf, stringsOf } from "../core/json.ts";
 import type { Log } from "../telemetry/log.ts";
-import { IssuerUnavailable, issuerKeys } from "./issuer-keys.ts";
+import { IssuerKeys, IssuerUnavailable } from "./issuer-keys.ts";
 
 /** Public-key algorithms only: under a shared secret, whoever can check a token can also make one. */
 const ALGORITHMS = [
@@ -36,8 +36,12 @@ export function oauthIdentity(
   timeoutMs: number,
   log: Log,
 ) {
-  const verifier = jwtVerifier(issuer, audience, issuerKeys(issuer, timeoutMs));
-  const resourceMetadataUrl = getOAuthProtectedResourceMetadataUrl(new URL(audience));
+  const verifier = jwtVerifier(issuer, audience, new IssuerKeys(issuer, timeoutMs, log).find);
+  // A token with fewer scopes is served too. The challenge only tells a client which to ask for.
+  const challenge = {
+    resourceMetadataUrl: getOAuthProtectedResourceMetadataUrl(new URL(audience)),
+    requiredScopes: scopes,
+  };
   return {
     metadata: {
       resource: audience,
@@ -50,25 +54,26 @@ export function oauthIdentity(
         const info = await verifyBearerToken(headers.get("authorization") ?? undefined, { verifier });
         return oauthCaller(issuer, String(info.extra?.sub), { token: info.token, scopes: info.scopes });
       } catch (error) {
-        if (!(error instanceof IssuerUnavailable))
-          return bearerAuthChallengeResponse(error, { resourceMetadataUrl });
-        // Not a 401, which would send every client off to sign in again at an issuer that is down.
-        log.error("issuer.unavailable", { problem: error.message });
-        const body = new OAuthError(
-          OAuthErrorCode.TemporarilyUnavailable,
-          "The issuer's keys cannot be fetched",
-        );
-        return Response.json(body.toResponseObject(), { status: 503, headers: { "Retry-After": "5" } });
+        return error instanceof IssuerUnavailable
+          ? unavailable()
+          : bearerAuthChallengeResponse(error, challenge);
       }
     },
   };
 }
 
+/** Not a 401, which would send every client off to sign in again at an issuer that is down. */
+function unavailable(): Response {
+  const error = new OAuthError(OAuthErrorCode.TemporarilyUnavailable, "The issuer's keys cannot be fetched");
+  return Response.json(error.toResponseObject(), { status: 503, headers: { "Retry-After": "5" } });
+}
+
 function jwtVerifier(issuer: string, audience: string, keys: JWTVerifyGetKey): OAuthTokenVerifier {
-  const bare = audience.replace(/\/$/, "");
+  // Clients pass the resource through a URL parser, which folds the host's case and may add a slash.
+  const bare = new URL(audience).href.replace(/\/$/, "");
   const rules = {
     issuer,
-    audience: [bare, `${bare}/`],
+    audience: [audience, bare, `${bare}/`],
     algorithms: ALGORITHMS,
     requiredClaims: ["exp", "sub"],
     clockTolerance: CLOCK_TOLERANCE_S,
