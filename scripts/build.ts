@@ -1,16 +1,17 @@
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 
-const ROOT = join(import.meta.dir, "..");
+export const ROOT = join(import.meta.dir, "..");
 
-/** Compiles the binary, for this machine unless a target is named. */
-export async function build(outfile: string, target?: Bun.Build.CompileTarget): Promise<void> {
-  await Bun.build({
+/** Compiles the binary, for this machine unless a target is named. Gives the source files that went into it. */
+export async function build(outfile: string, target?: Bun.Build.CompileTarget): Promise<string[]> {
+  const { metafile } = await Bun.build({
     entrypoints: [join(ROOT, "src/main.ts")],
     format: "esm",
     bytecode: true,
     // A lazy import then costs nothing until it is used.
     splitting: true,
     sourcemap: "linked",
+    metafile: true,
     compile: {
       outfile,
       ...(target && { target }),
@@ -19,6 +20,8 @@ export async function build(outfile: string, target?: Bun.Build.CompileTarget): 
       autoloadBunfig: false,
     },
   });
+  const inputs = Object.values(metafile?.outputs ?? {}).flatMap((output) => Object.keys(output.inputs));
+  return inputs.map((path) => resolve(path));
 }
 
 if (import.meta.main) {

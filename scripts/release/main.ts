@@ -1,0 +1,70 @@
+import { existsSync, mkdirSync, mkdtempSync, readdirSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import { $ } from "bun";
+import { PRODUCT, VERSION } from "../../src/core/product.ts";
+import { build, ROOT } from "../build.ts";
+import { writeArchive } from "./archive.ts";
+import { copiedInto, downloaded, packagesOf } from "./bundled.ts";
+import { checksums, type Hashes, sha256 } from "./checksums.ts";
+import { control, debName, writeDeb } from "./debian.ts";
+import { formula } from "./formula.ts";
+import { notices } from "./notices.ts";
+import { type Options, releaseCommand } from "./options.ts";
+import { archiveName, folderName, PLATFORMS, type Platform } from "./platforms.ts";
+
+const command = releaseCommand().parse();
+const options = command.opts<Options>();
+const out = resolve(options.out ?? join(ROOT, "dist/release"));
+if (options.out && existsSync(out) && readdirSync(out).length > 0)
+  command.error(`--out: ${out} is not empty.`);
+if (!Bun.which("dpkg-deb") || !(await $`tar --version`.nothrow().text()).includes("GNU tar")) {
+  command.error("A release needs dpkg-deb and GNU tar on PATH: see docs/install.md.");
+}
+const time =
+  process.env.SOURCE_DATE_EPOCH || (await $`git log -1 --format=%ct`.cwd(ROOT).nothrow().text()).trim();
+if (!/^\d+$/.test(time)) command.error("Outside a git checkout, set SOURCE_DATE_EPOCH to a time in seconds.");
+
+process.umask(0o022);
+if (!options.out) rmSync(out, { recursive: true, force: true });
+mkdirSync(out, { recursive: true });
+const hashes: Hashes = new Map();
+const stage = mkdtempSync(join(tmpdir(), `${PRODUCT}-release-`));
+try {
+  await Promise.all((await Array.fromAsync(PLATFORMS, compile)).map(pack));
+} finally {
+  rmSync(stage, { recursive: true });
+}
+await publish(`${PRODUCT}.rb`, (path) => Bun.write(path, formula(VERSION, hashes, options)));
+await publish("SHA256SUMS", (path) => Bun.write(path, checksums(hashes)));
+
+async function compile(platform: Platform) {
+  const work = join(stage, `${platform.os}-${platform.cpu}`);
+  const binary = join(work, PRODUCT);
+  const files = await build(binary, `bun-${platform.os}-${platform.cpu}`);
+  if (platform.os === "darwin") await sign(binary, platform);
+  const components = [...packagesOf(files), ...(await downloaded(copiedInto(files), join(work, "copied")))];
+  return { platform, work, contents: { binary, notices: notices(components, Bun.version), time } };
+}
+
+/** Bun signs what it compiles for arm64. For x64 it leaves the runtime's own signature, which no longer fits. */
+async function sign(binary: string, { cpu }: Platform): Promise<void> {
+  if (Bun.which("codesign")) await $`codesign --force --sign - ${binary}`;
+  else if (cpu === "x64")
+    console.warn("No codesign on PATH, so darwin-x64 is not signed: do not publish it.");
+}
+
+async function pack({ platform, work, contents }: Awaited<ReturnType<typeof compile>>): Promise<void> {
+  const folder = join(work, folderName(VERSION, platform));
+  await publish(archiveName(VERSION, platform), (path) => writeArchive(path, folder, contents));
+  if (platform.os !== "linux") return;
+  const describe = (bytes: number) => control(VERSION, platform, options, bytes);
+  await publish(debName(VERSION, platform), (path) => writeDeb(path, join(work, "deb"), contents, describe));
+}
+
+async function publish(name: string, write: (path: string) => Promise<unknown>): Promise<void> {
+  const path = join(out, name);
+  await write(path);
+  hashes.set(name, await sha256(path));
+  console.log(path);
+}
