@@ -1,0 +1,41 @@
+import { TOKEN } from "../support/bridge.ts";
+import { rpc, turnOf } from "../support/clients.ts";
+
+export const PING = JSON.stringify({ jsonrpc: "2.0", id: 1, method: "ping" });
+
+/** A request as an older client sends it, for tests of what comes before MCP. A `null` token sends none. */
+export function post({ url }, { token = TOKEN, headers, body = PING } = {}) {
+  return fetch(url, {
+    method: "POST",
+    headers: {
+      ...(token && { Authorization: `Bearer ${token}` }),
+      Accept: "application/json, text/event-stream",
+      "Content-Type": "application/json",
+      ...headers,
+    },
+    body,
+  });
+}
+
+export async function statusOf(bridge, options) {
+  const response = await post(bridge, options);
+  await response.bytes();
+  return response.status;
+}
+
+/** The result of one tool call. */
+export async function callTool(bridge, name, args, options) {
+  const { result, error } = await rpc(bridge, "tools/call", { name, arguments: args }, options);
+  if (error) throw new Error(`${name} failed: ${error.message}`);
+  return result;
+}
+
+/** The reason in a JSON-RPC response, whether it holds an error or a tool's result. */
+export function reasonIn({ result, error }) {
+  return error ? error.data?.reason : result.isError && turnOf(result).reason;
+}
+
+/** The token in a request that an agent received. */
+export function bearerOf({ headers }) {
+  return headers.get("authorization")?.replace("Bearer ", "");
+}
