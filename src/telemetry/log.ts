@@ -10,17 +10,47 @@ export type Log = Record<Exclude<Level, "silent">, Write>;
 
 export interface Sink {
   isTTY?: boolean;
-  write(line: string): unknown;
+  /** As on a stream: `false` means that the line is held in memory until `written` is called. */
+  write(line: string, written: () => void): unknown;
+  on?(event: "error", listener: () => void): unknown;
 }
+
+/** How much may wait for a reader that has fallen behind. */
+const MAX_BACKLOG_CHARS = 4 * 1024 * 1024;
 
 /** JSON lines, or readable ones on a terminal. */
 export function createLog(threshold: Level, sink: Sink): Log {
   const format = sink.isTTY ? readable : json;
+  const write = lossyWriter(sink, (lines) => format("warn", "log.dropped", { lines }));
   const at = (level: Level): Write =>
     LEVELS.indexOf(level) < LEVELS.indexOf(threshold)
       ? () => {}
-      : (event, fields = {}) => sink.write(format(level, event, fields));
+      : (event, fields = {}) => write(format(level, event, fields));
   return { debug: at("debug"), info: at("info"), warn: at("warn"), error: at("error") };
+}
+
+/** A reader that stops or goes away costs log lines, and never the process or its memory. */
+function lossyWriter(sink: Sink, noteOfLoss: (lines: number) => string): (line: string) => void {
+  let backlog = 0;
+  let dropped = 0;
+  sink.on?.("error", () => {});
+
+  return function write(line) {
+    if (dropped > 0 || backlog > MAX_BACKLOG_CHARS) {
+      dropped++;
+      return;
+    }
+    let held = 0;
+    const written = () => {
+      backlog -= held;
+      if (backlog > 0 || dropped === 0) return;
+      const note = noteOfLoss(dropped);
+      dropped = 0;
+      write(note);
+    };
+    if (sink.write(line, written) === false) held = line.length;
+    backlog += held;
+  };
 }
 
 function json(level: Level, event: string, fields: Fields): string {
@@ -37,6 +67,6 @@ function readable(level: Level, event: string, fields: Fields): string {
 /** Where an unexpected error came from. Its message is left out, because it may quote what was being handled. */
 export function faultFields(error: unknown): Fields {
   if (!(error instanceof Error)) return { error: typeof error };
-  const frames = error.stack?.replace(error.message, "").match(/^\s+at .+$/gm) ?? [];
+  const frames = error.stack?.replace(`: ${error.message}`, "").match(/^\s+at .+$/gm) ?? [];
   return { error: error.name, stack: frames.map((frame) => frame.trim()).join(" | ") };
 }
