@@ -10,7 +10,8 @@ import { abilitiesOf } from "./abilities.ts";
 import { protocolError } from "./errors.ts";
 import type { Exchange, Peer } from "./exchange.ts";
 
-const TRACEPARENT = /^[\da-f]{2}-[\da-f]{32}-[\da-f]{16}-[\da-f]{2}$/;
+/** W3C Trace Context 3.2: neither id may be all zeros, and `ff` is no version. */
+const TRACEPARENT = /^(?!ff)[\da-f]{2}-(?!0{32})[\da-f]{32}-(?!0{16})[\da-f]{16}-[\da-f]{2}$/;
 const TRACESTATE = /^[ -~]{1,512}$/;
 /** Room for what the SDK puts around a result. */
 const ENVELOPE_BYTES = 4096;

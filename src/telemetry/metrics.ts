@@ -11,6 +11,7 @@ export interface AgentGauges {
 }
 
 const CALL_LABELS = ["agent", "method", "outcome"] as const;
+const UNSEALING_REASONS: Reason[] = ["tampered", "unknown_key", "unknown_version", "expired"];
 
 export class Metrics implements Meters {
   readonly #registry = new Registry();
@@ -36,6 +37,11 @@ export class Metrics implements Meters {
   readonly #cardAge = new Gauge(
     this.#metric("card_age_seconds", "Time since the card was fetched; +Inf if it never was.", ["agent"]),
   );
+
+  constructor() {
+    // Prometheus sees no increase in a series that starts at 1, and one of these is enough to alert on.
+    for (const reason of UNSEALING_REASONS) this.#rejections.inc({ reason }, 0);
+  }
 
   callEnded({ agent = "", method, outcome, durationMs }: CallRecord): void {
     const labels = { agent, method, outcome };

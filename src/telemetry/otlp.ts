@@ -7,23 +7,40 @@ import {
   trace,
 } from "@opentelemetry/api";
 import { setGlobalErrorHandler, W3CTraceContextPropagator } from "@opentelemetry/core";
-import { OTLPTraceExporter } from "@opentelemetry/exporter-trace-otlp-proto";
-import { detectResources, envDetector, resourceFromAttributes } from "@opentelemetry/resources";
+import { OTLPTraceExporter as JsonExporter } from "@opentelemetry/exporter-trace-otlp-http";
+import { OTLPTraceExporter as ProtobufExporter } from "@opentelemetry/exporter-trace-otlp-proto";
+import {
+  defaultResource,
+  detectResources,
+  envDetector,
+  resourceFromAttributes,
+} from "@opentelemetry/resources";
 import { BatchSpanProcessor, TracerProvider } from "@opentelemetry/sdk-trace";
+import { codeOf } from "../core/errors.ts";
 import { PRODUCT, VERSION } from "../core/product.ts";
 import { settlesWithin } from "../core/time.ts";
 import type { Log } from "./log.ts";
+import { OtelSettings, type Variables } from "./otel-settings.ts";
 import type { TraceHeaders, Tracer } from "./telemetry.ts";
 
-const FLUSH_MS = 2000;
+const FLUSH_MS = 1500;
 
 /** One span for each MCP request, exported over OTLP. */
-export function otlpTracer(instanceId: string, log: Log): Tracer {
-  setGlobalErrorHandler(() => log.warn("traces.export_failed"));
+export function otlpTracer(variables: Variables, instanceId: string, log: Log): Tracer | undefined {
+  const settings = new OtelSettings(variables, log);
+  const protocol = settings.protocol();
+  if (!protocol) return undefined;
+  const exportFailed = (error: unknown) => log.warn("traces.export_failed", { cause: causeOf(error) });
+  setGlobalErrorHandler(exportFailed);
+
+  const exporter = protocol === "http/json" ? new JsonExporter() : new ProtobufExporter();
   const own = { "service.name": PRODUCT, "service.version": VERSION, "service.instance.id": instanceId };
   const provider = new TracerProvider({
-    resource: resourceFromAttributes(own).merge(detectResources({ detectors: [envDetector] })),
-    spanProcessors: [new BatchSpanProcessor({ exporter: new OTLPTraceExporter() })],
+    resource: defaultResource()
+      .merge(resourceFromAttributes(own))
+      .merge(detectResources({ detectors: [envDetector] })),
+    sampler: settings.sampler(),
+    spanProcessors: [new BatchSpanProcessor({ exporter, ...settings.batching() })],
   });
   const tracer = provider.getTracer(PRODUCT, VERSION);
   const propagator = new W3CTraceContextPropagator();
@@ -52,7 +69,13 @@ export function otlpTracer(instanceId: string, log: Log): Tracer {
       };
     },
     async shutdown() {
-      await settlesWithin(FLUSH_MS, provider.shutdown());
+      await settlesWithin(FLUSH_MS, provider.shutdown().catch(exportFailed));
     },
   };
+}
+
+/** A system code or an HTTP status. The error's words are left out, because they may be the collector's. */
+function causeOf(error: unknown): string | undefined {
+  const status = error instanceof Error && "code" in error && typeof error.code === "number" && error.code;
+  return status ? `HTTP ${status}` : codeOf(error);
 }

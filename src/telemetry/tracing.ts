@@ -5,11 +5,16 @@ type Environment = Record<string, string | undefined>;
 
 /** A tracer if the standard `OTEL_*` variables ask for one. Otherwise nothing of OpenTelemetry is loaded. */
 export async function tracerFor(env: Environment, instanceId: string, log: Log): Promise<Tracer | undefined> {
-  const exporters = env.OTEL_TRACES_EXPORTER?.trim().toLowerCase();
-  const hasEndpoint = Boolean(
-    env.OTEL_EXPORTER_OTLP_TRACES_ENDPOINT?.trim() || env.OTEL_EXPORTER_OTLP_ENDPOINT?.trim(),
-  );
-  const wanted = exporters ? exporters.split(/\s*,\s*/).includes("otlp") : hasEndpoint;
-  if (!wanted || env.OTEL_SDK_DISABLED?.trim().toLowerCase() === "true") return undefined;
-  return (await import("./otlp.ts")).otlpTracer(instanceId, log);
+  const variables = (name: string) => env[name]?.trim() || undefined;
+  if (variables("OTEL_SDK_DISABLED")?.toLowerCase() === "true") return undefined;
+  const exporters = variables("OTEL_TRACES_EXPORTER")
+    ?.toLowerCase()
+    .split(/\s*,\s*/);
+  if (exporters?.some((name) => name !== "otlp" && name !== "none")) {
+    log.warn("traces.setting_ignored", { problem: "OTEL_TRACES_EXPORTER takes only otlp or none." });
+  }
+  const endpoint =
+    variables("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT") ?? variables("OTEL_EXPORTER_OTLP_ENDPOINT");
+  const wanted = exporters?.includes("otlp") ?? endpoint !== undefined;
+  return wanted ? (await import("./otlp.ts")).otlpTracer(variables, instanceId, log) : undefined;
 }
