@@ -8,17 +8,24 @@ import { createApp } from "./app.ts";
 
 /** Longer than a load balancer keeps an idle connection, and the bound on a client that stops reading. */
 const IDLE_TIMEOUT_S = 120;
-const MAX_DRAIN_MS = 10_000;
+/** With the last export of traces, still under the 10 s after which `docker stop` kills. */
+const MAX_DRAIN_MS = 8000;
+const HELD_SEND_POLL_MS = 25;
 
 export interface Listener {
   /** The MCP endpoint, as a client on this machine reaches it. */
   url: string;
   /** Fails `/readyz` and hands waiting calls their handles, goes on accepting for `noticeMs`, then finishes up. */
-  drain(noticeMs: number): Promise<void>;
+  drain(noticeMs: number, limitMs?: number): Promise<void>;
   close(): Promise<void>;
 }
 
-export async function listen(services: Services, access: Access, metrics: Metrics): Promise<Listener> {
+export async function listen(
+  services: Services,
+  access: Access,
+  metrics: Metrics,
+  idleTimeoutS = IDLE_TIMEOUT_S,
+): Promise<Listener> {
   const { host, port } = services.settings;
   const endpoint = createEndpoint(services);
   const app = await createApp(services, endpoint, access, metrics);
@@ -28,7 +35,7 @@ export async function listen(services: Services, access: Access, metrics: Metric
       port,
       // Elysia shares ports by default, and a second bridge with another key would then take half the calls.
       reusePort: false,
-      idleTimeout: IDLE_TIMEOUT_S,
+      idleTimeout: idleTimeoutS,
       // The app holds bodies to its own limit, with a message that names it.
       maxRequestBodySize: Number.MAX_SAFE_INTEGER,
       development: false,
@@ -52,12 +59,22 @@ export async function listen(services: Services, access: Access, metrics: Metric
   return {
     url: `http://${reachable.includes(":") ? `[${reachable}]` : reachable}:${server.port}/mcp`,
     close,
-    async drain(noticeMs) {
+    async drain(noticeMs, limitMs = MAX_DRAIN_MS) {
+      const deadline = Date.now() + limitMs;
       services.bridge.drain();
       await endpoint.closeListeners();
       await Bun.sleep(noticeMs);
-      await settlesWithin(MAX_DRAIN_MS - noticeMs, server.stop());
-      services.directory.close();
+      await settlesWithin(deadline - Date.now(), server.stop());
+      // A held send has no request, and some agents stop work when it is dropped.
+      while (callsIn(services) > 0 && Date.now() < deadline) await Bun.sleep(HELD_SEND_POLL_MS);
+      const unfinished = { requests: server.pendingRequests, calls: callsIn(services) };
+      if (unfinished.requests + unfinished.calls > 0)
+        services.telemetry.log.warn("drain.cut_short", unfinished);
+      await close();
     },
   };
+}
+
+function callsIn({ directory, admission }: Services): number {
+  return directory.all.reduce((calls, { id }) => calls + admission.heldBy(id), 0);
 }
