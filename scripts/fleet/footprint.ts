@@ -1,0 +1,36 @@
+import { readdirSync, readFileSync, readlinkSync } from "node:fs";
+
+export interface Footprint {
+  residentMib: number;
+  sockets: number;
+}
+
+/** What a process holds now, as Linux reports it. */
+export function footprintOf(pid: number): Footprint {
+  const residentKib = /^VmRSS:\s+(\d+)/m.exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1];
+  const sockets = readdirSync(`/proc/${pid}/fd`).filter((fd) => isSocket(`/proc/${pid}/fd/${fd}`));
+  return { residentMib: Number(residentKib) / 1024, sockets: sockets.length };
+}
+
+/** The median of each fifth of a series. */
+export function fifths(series: number[]): number[] {
+  return [0, 1, 2, 3, 4].map((fifth) => {
+    const part = series.slice((fifth * series.length) / 5, ((fifth + 1) * series.length) / 5);
+    return part.sort((a, b) => a - b)[part.length >> 1];
+  });
+}
+
+/** The first fifth is warm-up. After that, the last may exceed the second by no more than `share` of it. */
+export function levelsOff(series: number[], share: number): boolean {
+  const [, second, , , last] = fifths(series);
+  return last <= second * (1 + share);
+}
+
+function isSocket(link: string): boolean {
+  try {
+    return readlinkSync(link).startsWith("socket:");
+  } catch {
+    // It was closed after the folder was listed.
+    return false;
+  }
+}
