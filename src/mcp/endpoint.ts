@@ -7,6 +7,7 @@ import type { Services } from "../bridge/services.ts";
 import { objectOf } from "../core/json.ts";
 import { MAX_CALLS } from "../core/limits.ts";
 import type { Peer } from "./exchange.ts";
+import { paramHeaderCheck } from "./param-headers.ts";
 import { createServer } from "./server.ts";
 
 export type { Peer, Services };
@@ -20,10 +21,11 @@ export interface Endpoint {
 
 export function createEndpoint(services: Services): Endpoint {
   const peers = new WeakMap<Request, Peer>();
+  const withHeaderCheck = paramHeaderCheck(services);
   const factory: McpServerFactory = ({ era, requestInfo }) => {
     const peer = requestInfo && peers.get(requestInfo);
     if (!peer) throw new TypeError("A request reached the MCP server with no caller");
-    return createServer(services, peer, era);
+    return withHeaderCheck(createServer(services, peer, era), peer.caller);
   };
   const bus = new InMemoryServerEventBus();
   const options = {
