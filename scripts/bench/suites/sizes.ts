@@ -1,0 +1,100 @@
+import assert from "node:assert/strict";
+import { completed, scriptedAgent, streamed } from "../agents.ts";
+import { ask, type Client, httpClient } from "../clients.ts";
+import type { Contenders } from "../contenders.ts";
+import { measure } from "../measure.ts";
+import { printTable, ratio, time } from "../table.ts";
+
+const LINE_LENGTH = 100;
+const CHUNKS_PER_WRITE = 100;
+/** Each size, with how many calls make a round. */
+const SIZES = new Map([
+  [1000, 500],
+  [1_000_000, 10],
+  [10_000_000, 1],
+]);
+
+/** Numbered lines, so that one which is lost, repeated or out of order shows. */
+const LINES = Array.from(
+  { length: 10_000_000 / LINE_LENGTH },
+  (_, index) => `${`${index} `.padEnd(LINE_LENGTH - 1, "lorem ipsum ")}\n`,
+);
+const TEXT = LINES.join("");
+
+function script(text: string, ids) {
+  const [form, size] = text.split(" ");
+  const answer = TEXT.slice(0, size);
+  if (form === "message")
+    return { reply: { message: { messageId: ids.id, role: "ROLE_AGENT", parts: [{ text: answer }] } } };
+  if (form === "artifact") return { reply: { task: completed(ids, answer) } };
+  return streamed(ids, async function* () {
+    const count = size / LINE_LENGTH;
+    for (let at = 0; at < count; at += CHUNKS_PER_WRITE)
+      yield LINES.slice(at, Math.min(at + CHUNKS_PER_WRITE, count));
+  });
+}
+
+/** How CPU grows with the size of a result. */
+export async function sizes(start: Contenders) {
+  await using agent = await scriptedAgent({ script });
+  await using oldAgent = await scriptedAgent({ script, version: "0.3" });
+  const bridge = await start.bridge(agent);
+  const cases = [
+    ["A Message, returned whole", bridge, whole],
+    ["The same, Node baseline", await start.peer("node", agent), whole],
+    ["The same, floor", await start.peer("floor", agent), whole],
+    ["An artifact, cut and linked", bridge, (client, size) => cut(client, "artifact", size)],
+    ["The same, then `resources/read`", bridge, readWhole],
+    ["The same, then every page of `a2a_artifact`", bridge, readPages],
+    ["100-byte chunks (10, 10,000, 100,000), A2A 1.0", bridge, (client, size) => cut(client, "chunks", size)],
+    ["The same, A2A 0.3", await start.bridge(oldAgent), (client, size) => cut(client, "chunks", size)],
+  ];
+  const rows = [];
+  for (const [label, server, run] of cases) {
+    const client = httpClient(server);
+    const costs = [];
+    for (const [size, calls] of SIZES) {
+      const trial = { pid: server.pid, call: () => run(client, size) };
+      const [{ cpu }] = await measure([trial], { warmUp: 4 * calls, rounds: 5, calls, atOnce: 1 });
+      costs.push(cpu);
+    }
+    rows.push([label, ...costs.map(time), ratio(costs[2], costs[1])]);
+  }
+  printTable("CPU by size of result", ["Result", "1 KB", "1 MB", "10 MB", "10 MB ÷ 1 MB"], rows);
+}
+
+function assertText(text: string, size: number): void {
+  assert(text === TEXT.slice(0, size), `The text is not the agent's ${size} characters`);
+}
+
+async function whole(client: Client, size: number): Promise<void> {
+  assertText((await ask(client, `message ${size}`)).content[0].text, size);
+}
+
+/** The bridge cuts only what equals a read of the task, so a link also shows that it put the chunks together. */
+async function cut(client: Client, form: string, size: number) {
+  const { content, _meta } = await ask(client, `${form} ${size}`);
+  const [{ text }, { uri }] = content;
+  const { nextOffset } = _meta["a2a-mcp-bridge/turn"];
+  assertText(text, nextOffset ?? size);
+  assert.equal(uri !== undefined, size > 10_000);
+  return { text, uri, nextOffset };
+}
+
+async function readWhole(client: Client, size: number): Promise<void> {
+  const { text, uri } = await cut(client, "artifact", size);
+  assertText(uri ? (await client("resources/read", { uri })).contents[0].text : text, size);
+}
+
+async function readPages(client: Client, size: number): Promise<void> {
+  let { text, uri, nextOffset: offset } = await cut(client, "artifact", size);
+  while (offset) {
+    const { content, _meta } = await client("tools/call", {
+      name: "a2a_artifact",
+      arguments: { uri, offset },
+    });
+    text += content[0].text;
+    offset = _meta["a2a-mcp-bridge/turn"].nextOffset;
+  }
+  assertText(text, size);
+}

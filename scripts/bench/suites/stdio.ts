@@ -1,0 +1,49 @@
+import assert from "node:assert/strict";
+import { scriptedAgent } from "../agents.ts";
+import { echo, stdioClient, TOOL } from "../clients.ts";
+import type { Contenders } from "../contenders.ts";
+import { measure, percentile } from "../measure.ts";
+import { figure, printTable, ratio, time } from "../table.ts";
+import { cpuMicroseconds, residentKib } from "../usage.ts";
+
+const LAUNCHES = 7;
+/** A client launches its server and starts calling, so these calls have no warm-up. */
+const FIRST_CALLS = { warmUp: 0, rounds: 1, calls: 1000, atOnce: 1 };
+
+const ROWS = {
+  launch: ["Launch to tool list", time],
+  launchCpu: ["Launch to tool list, CPU", time],
+  elapsed: ["Time per call, first 1,000", time],
+  cpu: ["CPU per call, first 1,000", time],
+  memory: ["Memory after 1,000 calls", (kib) => figure(kib / 1024, "MiB")],
+};
+
+/** Start-up, calls and memory over stdio, beside skillmap. */
+export async function stdio(start: Contenders) {
+  // Without streaming, both send the same request: one `message/send`.
+  await using agent = await scriptedAgent({ version: "0.3", streaming: false });
+  const ours = [];
+  const theirs = [];
+  for (let launch = 0; launch < LAUNCHES; launch++) {
+    ours.push(await session(() => start.stdioBridge(agent)));
+    theirs.push(await session(() => start.skillmap(agent)));
+  }
+  const rows = Object.entries(ROWS).map(([key, [label, format]]) => {
+    const [bridge, skillmap] = [ours, theirs].map((runs) => percentile(runs.map((run) => run[key])));
+    return [label, format(bridge), format(skillmap), ratio(skillmap, bridge)];
+  });
+  printTable("stdio", ["Measure", "Bridge", "skillmap 0.2.1", "skillmap ÷ bridge"], rows);
+}
+
+async function session(spawn: () => Bun.Subprocess<"pipe", "pipe">) {
+  const startedAt = performance.now();
+  await using child = spawn();
+  const { pid } = child;
+  const client = await stdioClient(child);
+  const { tools } = await client("tools/list");
+  const launch = (performance.now() - startedAt) * 1000;
+  const launchCpu = cpuMicroseconds(pid);
+  assert(tools.some(({ name }) => name === TOOL));
+  const [perCall] = await measure([{ pid, call: () => echo(client) }], FIRST_CALLS);
+  return { launch, launchCpu, ...perCall, memory: residentKib(pid) };
+}

@@ -1,0 +1,80 @@
+import assert from "node:assert/strict";
+import { eventually, gate } from "../../../test/support/waiting.ts";
+import { scriptedAgent, streamed } from "../agents.ts";
+import { echo, httpClient } from "../clients.ts";
+import type { Contenders } from "../contenders.ts";
+import { percentile, repeat } from "../measure.ts";
+import { figure, printTable, time } from "../table.ts";
+import { residentKib } from "../usage.ts";
+
+const WAITING_CALLS = 5000;
+/** Calls are opened this many at a time, to stay inside the listen queues. */
+const BATCH = 250;
+const DELAY_SAMPLES = 200;
+const WORK_MS = 10;
+
+/** How soon a finished task's result arrives, and what a waiting call holds. */
+export async function waiting(start: Contenders) {
+  const rows = [];
+  for (const [label, version] of Object.entries({
+    "A2A 1.0, by subscription": "1.0",
+    "A2A 0.3, by a held stream": "0.3",
+  })) {
+    const work = { during: async () => {} };
+    const script = (text, ids) =>
+      streamed(ids, async function* () {
+        await work.during();
+        yield [`echo ${text}`];
+      });
+    await using agent = await scriptedAgent({ script, version });
+    const bridge = await start.bridge(agent);
+    const client = httpClient(bridge);
+    const call = () => echo(client);
+    await repeat(2000, 16, call);
+    const delays = await delaysOf(call, work);
+    const kib = await kibPerWait(bridge.pid, call, work);
+    rows.push([label, time(percentile(delays)), time(percentile(delays, 99)), figure(kib, "KiB")]);
+  }
+  printTable(
+    "Waiting for a streaming agent",
+    ["Agent", "Finish to result, median", "99th percentile", "Memory per call, at 5,000"],
+    rows,
+  );
+}
+
+async function delaysOf(call, work): Promise<number[]> {
+  const delays = [];
+  let finishedAt = 0;
+  work.during = async () => {
+    await Bun.sleep(WORK_MS);
+    finishedAt = performance.now();
+  };
+  await repeat(DELAY_SAMPLES, 1, async () => {
+    await call();
+    delays.push((performance.now() - finishedAt) * 1000);
+  });
+  return delays;
+}
+
+async function kibPerWait(pid: number, call, work): Promise<number> {
+  const finish = gate();
+  let held = 0;
+  let ended = 0;
+  work.during = () => {
+    held++;
+    return finish.opened;
+  };
+  const before = residentKib(pid);
+  const calls = [];
+  while (calls.length < WAITING_CALLS) {
+    calls.push(...Array.from({ length: BATCH }, () => call().finally(() => ended++)));
+    await eventually(() => held >= calls.length);
+  }
+  // The bridge checks a quiet subscription after a second, and that costs memory too.
+  await Bun.sleep(2000);
+  const during = residentKib(pid);
+  assert.equal(ended, 0, "A call ended before its task did");
+  finish.open();
+  await Promise.all(calls);
+  return (during - before) / WAITING_CALLS;
+}

@@ -1,0 +1,18 @@
+/** Prints a Markdown table under its title. Every column but the first holds figures. */
+export function printTable(title: string, header: string[], rows: string[][]): void {
+  const rule = header.map((_, column) => (column === 0 ? "---" : "--:"));
+  const lines = [header, rule, ...rows].map((cells) => `| ${cells.join(" | ")} |`);
+  console.log(`### ${title}\n\n${lines.join("\n")}\n`);
+}
+
+export function figure(value: number, unit: string): string {
+  return `${value.toLocaleString("en", { maximumSignificantDigits: 3 })} ${unit}`;
+}
+
+export function time(microseconds: number): string {
+  return microseconds < 2000 ? figure(microseconds, "µs") : figure(microseconds / 1000, "ms");
+}
+
+export function ratio(value: number, base: number): string {
+  return `${(value / base).toFixed(value < 2 * base ? 2 : 1)}x`;
+}
