@@ -54,6 +54,7 @@ export const FIXTURES = {
     },
   },
 
+  // The first three are for 2025-11-25, whose checks stop at the missing elicitation, before any form is compared.
   test_elicitation: asking(["username", "string"]),
   test_elicitation_sep1034_defaults: asking(NAME),
   test_elicitation_sep1330_enums: asking(NAME),

@@ -1,0 +1,3 @@
+import { runSuite } from "./binary-suite.ts";
+
+process.exitCode = await runSuite("interop");

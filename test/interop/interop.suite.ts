@@ -1,0 +1,77 @@
+import { describe, expect, test } from "bun:test";
+import { turnOf } from "../support/clients.ts";
+import {
+  answers,
+  asks,
+  connectTo,
+  expectAnswer,
+  fails,
+  hidesTraces,
+  outlivesBridge,
+  seeksApproval,
+} from "./behaviours.ts";
+import { launchAgent } from "./launch.ts";
+import { QUESTION } from "./script.ts";
+
+function worksAsAnyAgent(target) {
+  answers(target);
+  fails(target);
+  outlivesBridge(target);
+}
+
+describe("ADK", () => {
+  const agent = launchAgent("adk");
+
+  // Only JSON-RPC, its card's first binding: its REST server drops the marks of thoughts and tool calls.
+  worksAsAnyAgent({ agent });
+  hidesTraces({ agent });
+  asks({ agent }, { shown: '"ask"', heard: { result: "teal" } });
+
+  describe("with allowRemoteToolConfirmation", () =>
+    seeksApproval({ agent, path: "/trusting" }, "confirmed"));
+
+  test("without that option, does not run a guarded tool even on a yes", async () => {
+    const client = await connectTo({ agent });
+    const { outcome, taskId } = turnOf(await client.call("a2a_ask", { text: "refund" }));
+    expect(outcome).toBe("interrupted");
+    expectAnswer(await client.call("a2a_ask", { taskId, text: "yes" }));
+    expect(agent.reported("ran")).toEqual([]);
+  });
+});
+
+describe("Mastra", () => {
+  const agent = launchAgent("mastra");
+
+  describe.each([
+    ["by default", {}],
+    // Mastra cancels a task whose streaming send is dropped, and a streaming send is the default for 0.3.
+    ["in A2A 0.3, detached", { version: "0.3", start: "detach" }],
+  ])("%s", (_, fields) => {
+    const target = { agent, ...fields };
+    worksAsAnyAgent(target);
+    hidesTraces(target);
+    seeksApproval(target, "approved");
+  });
+});
+
+// Its A2A server has no way to ask a question.
+describe("Strands", () => {
+  const target = { agent: launchAgent("strands") };
+  worksAsAnyAgent(target);
+  hidesTraces(target);
+});
+
+describe.each(["1.3", "0.3"])("SDK %s", (version) => {
+  const agent = launchAgent(`sdk-${version}`);
+
+  describe.each(["jsonrpc", "rest", "grpc"])("over %s", (binding) => {
+    const target = { agent, binding };
+    worksAsAnyAgent(target);
+    asks(target, { shown: QUESTION, heard: "teal" });
+
+    test("is reached by no other binding", async () => {
+      expectAnswer(await (await connectTo(target)).call("a2a_ask", { text: "hello" }));
+      expect([...new Set(agent.reported("binding"))]).toEqual(binding === "grpc" ? [] : [binding]);
+    });
+  });
+});

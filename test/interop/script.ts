@@ -1,0 +1,6 @@
+/** What every test agent says. Both sides of a test import this. */
+export const TOKENS = ["The ", "answer ", "is ", "42."];
+export const ANSWER = TOKENS.join("");
+export const THOUGHT = "A private thought.";
+export const FAULT = "The model broke down";
+export const QUESTION = "Which colour?";
