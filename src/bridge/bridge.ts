@@ -55,7 +55,9 @@ export class Bridge {
     return this.#admit(call, agent, async () => {
       const task = await agent.get(ref.taskId, call);
       const pause = pauseIn(this.#phaseOf(task));
-      return this.#follow(call, agent, task, wait, pause?.need === "sign-in" ? pause : undefined);
+      if (pause?.need !== "sign-in") return this.#follow(call, agent, task, wait);
+      // Polling would only show the same request again, so even an eager caller waits this out.
+      return this.#follow(call, agent, task, wait && { until: wait.until }, pause);
     });
   }
 
@@ -118,7 +120,7 @@ export class Bridge {
     if (!wait || wait.eager || (phase.kind !== "working" && !past))
       return turnOf(agent, call, phase, { task, read: task });
     call.onProgress?.("Waiting");
-    return this.#watch(call, agent, wait, { known: task, past: past ?? pauseIn(phase) });
+    return this.#watch(call, agent, wait, { known: task, past });
   }
 
   async #watch(

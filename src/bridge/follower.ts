@@ -49,11 +49,11 @@ export class Follower {
     const { seen } = this;
     const broke = message && (await this.#send(message));
     if (!seen.task && broke) return { phase: { kind: "lost", error: broke } };
-    if (!broke && seen.repliedByMessage) return { phase: { kind: "message" } };
+    if (!broke && seen.endsInMessage && seen.goesOn) return { phase: { kind: "message" } };
     if (!seen.task) throw badReply("its stream ended with nothing in it");
     if (!this.#wanted && !isRefusal(broke)) return { phase: seen.phase, stuck: seen.orphanedFailure };
     try {
-      if (message && seen.goesOn) await this.#read(seen.task.id);
+      if (message && seen.goesOn) await this.#read(seen.task.id).catch(broke ? undefined : tolerateRefusal);
       if (isRefusal(broke) && seen.goesOn) return { phase: { kind: "lost", error: broke }, stuck: true };
       await this.#follow(seen.task.id);
       if (this.#doubt && !seen.orphanedFailure) await this.#confirm(seen.task.id);
@@ -160,4 +160,9 @@ export class Follower {
     // A read that lags behind the stream knows less than the stream did.
     if (task && task.status.state === this.seen.task?.status.state) this.seen.takeRead(task);
   }
+}
+
+/** A task can be too new for a read to find, and a subscription may work where reads do not. */
+function tolerateRefusal(error: unknown): void {
+  if (!isRefusal(error)) throw error;
 }

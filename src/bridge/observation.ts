@@ -1,6 +1,6 @@
 import { Draft, idsOf } from "../a2a/draft.ts";
 import { badReply } from "../a2a/events.ts";
-import type { AgentEvent, Message, Task } from "../a2a/model.ts";
+import type { AgentEvent, Message, Status, Task } from "../a2a/model.ts";
 import type { Pause } from "../translate/pause.ts";
 import { type Phase, phaseOf } from "../translate/phase.ts";
 
@@ -16,7 +16,10 @@ export class Observation {
   #draft?: Draft;
   /** A pause that the caller is done with. It can show for a while yet, and is not the end of this turn. */
   #past?: Pause;
+  /** The pause has no timestamp, so only a spell of work tells it from the next one. */
+  readonly #undated: boolean;
   #movedOn = false;
+  #endsInMessage = false;
 
   constructor(
     private readonly answerWindowMs: number,
@@ -24,6 +27,7 @@ export class Observation {
     past?: Pause,
   ) {
     this.#past = past;
+    this.#undated = known !== undefined && !known.status.timestamp && isPaused(known.status);
     if (known) this.takeRead(known);
   }
 
@@ -39,9 +43,9 @@ export class Observation {
     );
   }
 
-  /** Whether a finished send was answered by Messages alone. */
-  get repliedByMessage(): boolean {
-    return this.messages.length > 0 && (!this.task || (this.#past !== undefined && this.goesOn));
+  /** Whether the last thing heard was a Message, which ends a turn whatever its task shows. */
+  get endsInMessage(): boolean {
+    return this.#endsInMessage;
   }
 
   get phase(): Phase {
@@ -65,10 +69,11 @@ export class Observation {
   /** Returns whether the event said anything new. The `first` after a send may move the work to a new task. */
   take(event: AgentEvent, first: boolean): boolean {
     this.read = undefined;
+    this.#endsInMessage = event.kind === "message";
     if (event.kind === "message") {
       this.messages.push(event.message);
       // Beside a pause that still shows, it would read as a new round of that question.
-      if (!this.#past) this.#draft?.remember(event.message);
+      if (this.task && !isPaused(this.task.status)) this.#draft?.remember(event.message);
       return true;
     }
     const { taskId, contextId } = idsOf(event);
@@ -80,20 +85,23 @@ export class Observation {
       return this.#draft.apply({ kind: "status", taskId, contextId, status });
     }
     if (foreign && !first) return false;
-    const opens = !this.#draft || foreign;
+    const before = this.#draft;
     if (!this.#draft || foreign) {
       if (taskId === "") throw badReply("an update names no task");
       this.#draft = new Draft(taskId, contextId);
     }
-    if (this.#past && (status?.state === "WORKING" || status?.state === "SUBMITTED")) {
-      // Whatever pause comes now is a new one, even if it looks the same.
+    if (this.#undated && status && !isPaused(status)) {
       this.#movedOn = true;
       this.#past = undefined;
     }
-    return this.#draft.apply(event) || opens === true;
+    return this.#draft.apply(event) || this.#draft !== before;
   }
 
   #taskPhase(): Phase | undefined {
     return this.task && phaseOf(this.task, this.#movedOn ? Infinity : Date.now() - this.answerWindowMs);
   }
+}
+
+function isPaused({ state }: Status): boolean {
+  return state === "INPUT_REQUIRED" || state === "AUTH_REQUIRED";
 }

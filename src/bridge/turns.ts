@@ -21,7 +21,10 @@ export async function turnOf(agent: Agent, call: Call, phase: Phase, seen: Sight
   const { ticket } = call;
   if (!task || phase.kind === "message") {
     const contextId = messages.findLast((message) => message.contextId)?.contextId ?? task?.contextId;
-    return { agent, phase, ticket, contextId, said: saidInMessages(messages) };
+    const { answer } = saidInMessages(messages);
+    // Work that came in the same stream is part of the reply.
+    const artifacts = task && !read ? saidIn({ ...task, history: [] }).answer : [];
+    return { agent, phase, ticket, contextId, said: { ...NOTHING_SAID, answer: [...artifacts, ...answer] } };
   }
   const turn = { agent, phase, ticket, read, contextId: task.contextId, updatedAt: lastUpdateOf(task) };
   if (phase.kind === "working") {

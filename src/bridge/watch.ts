@@ -99,8 +99,9 @@ export class Watch {
     }
     if (isNews) call.onProgress?.(progressOf(event));
     if (!seen.task || !(this.#overdue || this.#eager)) return;
-    // By way of a timer, so that the rest of what has already arrived is read first.
-    this.#leaveBy(Date.now() + (via === "reply" || this.#overdue ? 0 : STREAM_GRACE_MS));
+    // A stream is left by way of a timer, so that the rest of what has already arrived is read first.
+    if (via !== "reply") this.#leaveBy(Date.now() + (this.#overdue ? 0 : STREAM_GRACE_MS));
+    else if (event.kind !== "message") this.#leave();
   }
 
   #leaveBy(time: number): void {
