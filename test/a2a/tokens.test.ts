@@ -1,0 +1,165 @@
+import { describe, expect, test } from "bun:test";
+import { Tokens } from "../../src/a2a/tokens.ts";
+import { oauthCaller, SHARED_CALLER } from "../../src/core/caller.ts";
+import { EXCHANGE, oauthError, skipTime, startIssuer } from "../security/issuer.ts";
+import { gate } from "../support/waiting.ts";
+
+const caller = (subject, token = `token-of-${subject}`) =>
+  oauthCaller("issuer", subject, { token, scopes: [] });
+const failure = (promise) => promise.then(expect.unreachable, (error) => error);
+const isExchange = (grant) => grant.grant_type === EXCHANGE;
+
+async function start(fields, { timeoutMs = 10_000, maxCached } = {}) {
+  const issuer = await startIssuer();
+  const tokens = new Tokens(issuer.client({ grant: "client_credentials", ...fields }), timeoutMs, maxCached);
+  return { issuer, tokens, exchanges: () => issuer.grants.filter(isExchange) };
+}
+
+describe("client credentials", () => {
+  test("ask for the configured scope, audience and resource, and for nothing of the caller's", async () => {
+    const fields = { scope: "docs.read", audience: "docs", resource: "https://docs.example" };
+    const { issuer, tokens } = await start(fields);
+    await tokens.get(caller("ada"));
+    expect(issuer.grants).toEqual([
+      { grant_type: "client_credentials", basic: `Basic ${btoa("bridge:s3cret")}`, ...fields },
+    ]);
+  });
+
+  test("are fetched once for all callers, at once or later", async () => {
+    const { issuer, tokens } = await start();
+    const got = await Promise.all(Array.from({ length: 50 }, (_, n) => tokens.get(caller(`user${n}`))));
+    expect(new Set([...got, await tokens.get(undefined)])).toEqual(new Set(["issued-1"]));
+    expect(issuer.grants).toHaveLength(1);
+  });
+
+  test.each([
+    ["an hour", 3600, 3570],
+    ["ten seconds", 10, 5],
+    ["an hour, as text", "3600", 3570],
+    ["an unstated time", undefined, 270],
+  ])("a token for %s is renewed before it expires", async (_, expires_in, renewAfterS) => {
+    const { issuer, tokens } = await start();
+    issuer.intercept = () =>
+      Response.json({ access_token: `t${issuer.grants.length}`, token_type: "bearer", expires_in });
+    skipTime(0);
+    await tokens.get(undefined);
+    skipTime(renewAfterS * 1000 - 1);
+    expect(await tokens.get(undefined)).toBe("t1");
+    skipTime(1);
+    expect(await tokens.get(undefined)).toBe("t2");
+  });
+
+  test("a failed renewal keeps the old token until it expires", async () => {
+    const { issuer, tokens } = await start();
+    skipTime(0);
+    await tokens.get(undefined);
+    issuer.intercept = () => oauthError("server_error", 500);
+    skipTime(3_599_000);
+    expect(await tokens.get(undefined)).toBe("issued-1");
+    skipTime(1000);
+    expect((await failure(tokens.get(undefined))).reason).toBe("agent_unreachable");
+  });
+
+  test("a refused token is replaced once, however many calls report it", async () => {
+    const { tokens } = await start();
+    const refused = await tokens.get(undefined);
+    const got = await Promise.all([tokens.get(undefined, refused), tokens.get(undefined, refused)]);
+    expect([...got, await tokens.get(undefined, refused)]).toEqual(["issued-2", "issued-2", "issued-2"]);
+  });
+
+  test("a client that is registered to send its secret in the body does so from then on", async () => {
+    const { issuer, tokens } = await start();
+    issuer.intercept = (grant) => grant.client_secret !== "s3cret" && oauthError("invalid_client", 401);
+    await tokens.get(undefined, await tokens.get(undefined));
+    expect(issuer.grants.map(({ basic }) => basic !== null)).toEqual([true, false, false]);
+  });
+
+  test.each([
+    ["a refusal", () => oauthError("invalid_scope"), "agent_unauthorized", "invalid_scope"],
+    ["a wrong secret", () => oauthError("invalid_client", 401), "agent_unauthorized", "invalid_client"],
+    ["a page", () => new Response("<html>"), "agent_unauthorized", "HTTP 200"],
+    [
+      "a token that is no header value",
+      () => Response.json({ access_token: "a\r\nb" }),
+      "agent_unauthorized",
+      "no token",
+    ],
+    ["a redirect", () => Response.redirect("/elsewhere", 307), "agent_unauthorized", "HTTP 307"],
+    ["an outage", () => new Response(null, { status: 503 }), "agent_unreachable", "not available"],
+    ["a rate limit", () => new Response(null, { status: 429 }), "agent_unreachable", "not available"],
+  ])("%s is named, and not remembered", async (_, intercept, reason, words) => {
+    const { issuer, tokens } = await start();
+    issuer.intercept = intercept;
+    expect(await failure(tokens.get(undefined))).toMatchObject({
+      reason,
+      message: expect.stringContaining(words),
+    });
+    expect(new Set(issuer.fetched)).toEqual(new Set(["/token"]));
+    issuer.intercept = undefined;
+    expect(await tokens.get(undefined)).toStartWith("issued-");
+  });
+
+  test("an endpoint that hangs times out", async () => {
+    const { issuer, tokens } = await start({}, { timeoutMs: 20 });
+    issuer.intercept = () => gate().opened;
+    expect((await failure(tokens.get(undefined))).reason).toBe("agent_timeout");
+  });
+});
+
+describe("token exchange", () => {
+  const exchanging = { grant: "token_exchange" };
+
+  test("happens once for each of the callers' tokens, with the bridge's token as actor", async () => {
+    const { tokens, exchanges } = await start(exchanging);
+    const callers = [caller("ada"), caller("bob"), caller("ada", "ada-in-another-tenant")];
+    const got = await Promise.all([...callers, ...callers].map((one) => tokens.get(one)));
+    expect(new Set(got).size).toBe(3);
+    expect(got.slice(3)).toEqual(got.slice(0, 3));
+    expect(await tokens.get(callers[0])).toBe(got[0]);
+    expect(
+      exchanges()
+        .map(({ subject_token }) => subject_token)
+        .sort(),
+    ).toEqual(callers.map(({ grant }) => grant.token).sort());
+    for (const { actor_token } of exchanges()) expect(actor_token).toBe("issued-1");
+  });
+
+  test("keeps only so many, and drops the least recently used", async () => {
+    // The bridge's own token takes one place.
+    const { tokens, exchanges } = await start(exchanging, { maxCached: 3 });
+    for (const name of ["ada", "bob", "cy", "cy", "ada"]) await tokens.get(caller(name));
+    expect(exchanges().map(({ subject_token }) => subject_token.replace("token-of-", ""))).toEqual([
+      "ada",
+      "bob",
+      "cy",
+      "ada",
+    ]);
+  });
+
+  test("goes without an actor token for a client that gets none", async () => {
+    const { issuer, tokens, exchanges } = await start(exchanging);
+    issuer.intercept = (grant) => !isExchange(grant) && oauthError("unauthorized_client");
+    expect(await tokens.get(caller("ada"))).toBe("issued-2");
+    expect(exchanges()[0]).not.toHaveProperty("actor_token");
+  });
+
+  test("renews an actor token that the issuer no longer takes", async () => {
+    const { issuer, tokens, exchanges } = await start(exchanging);
+    issuer.intercept = ({ actor_token }) => actor_token === "issued-1" && oauthError("invalid_request");
+    await tokens.get(caller("ada"));
+    expect(exchanges().map(({ actor_token }) => actor_token)).toEqual(["issued-1", "issued-3"]);
+  });
+
+  test("never turns a refused delegation into impersonation, or into the bridge's own token", async () => {
+    const { issuer, tokens } = await start(exchanging);
+    issuer.intercept = ({ actor_token }) => actor_token && oauthError("invalid_request");
+    expect((await failure(tokens.get(caller("ada")))).reason).toBe("agent_unauthorized");
+    expect((await failure(tokens.get(SHARED_CALLER))).reason).toBe("agent_unauthorized");
+  });
+
+  test("refuses the caller's own token if the issuer hands it back", async () => {
+    const { issuer, tokens } = await start(exchanging);
+    issuer.intercept = ({ subject_token }) => subject_token && Response.json({ access_token: subject_token });
+    expect((await failure(tokens.get(caller("ada")))).message).toContain("caller's own token");
+  });
+});

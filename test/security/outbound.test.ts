@@ -1,0 +1,206 @@
+import { describe, expect, test } from "bun:test";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { startAgent } from "../support/agents.ts";
+import { startBridge, TOKEN } from "../support/bridge.ts";
+import { tempDir } from "../support/cleanup.ts";
+import { answerOf, connect, rpc, taskRpc, turnOf } from "../support/clients.ts";
+import { collectHandles, script, send, USES } from "./handles.ts";
+import { EXCHANGE, oauthError, startIssuer, startOAuthBridge } from "./issuer.ts";
+import { bearerOf, callTool, statusOf } from "./requests.ts";
+
+const refusal = (status = 401) => new Response(null, { status });
+
+/** One agent behind OAuth in both directions. `seen` holds every request that reached it, cards included. */
+async function start({ grant, headers, guard, play, intercept }) {
+  const issuer = Object.assign(await startIssuer(), { intercept });
+  const seen = [];
+  const agent = startAgent(play, {
+    intercept(call, request) {
+      seen.push({ call, url: request.url, headers: request.headers });
+      return guard?.(bearerOf(request), call) || undefined;
+    },
+  });
+  const oauth = grant && issuer.client({ grant });
+  const bridge = await startOAuthBridge(issuer, [{ agent_id: "docs", base_url: agent.url, headers, oauth }]);
+  const token = await issuer.mint();
+  const ask = () => callTool(bridge, "a2a_ask", { text: "hi" }, { token });
+  const toolNames = async () =>
+    (await rpc(bridge, "tools/list", {}, { token })).result.tools.map(({ name }) => name);
+  return { issuer, agent, seen, bridge, token, ask, toolNames };
+}
+
+describe("the caller's own token never reaches an agent", () => {
+  test.each([
+    ["no credentials", {}, /^none$/],
+    ["a static header", { headers: { Authorization: "Bearer static" } }, /^static$/],
+    ["client credentials", { grant: "client_credentials" }, /^issued-1$/],
+    ["both", { grant: "client_credentials", headers: { authorization: "Bearer static" } }, /^issued-1$/],
+    ["token exchange", { grant: "token_exchange" }, /^issued-[12]$/],
+  ])("with %s", async (_, options, sent) => {
+    const { seen, bridge, token } = await start({ ...options, play: script });
+    const handles = await collectHandles(bridge, token);
+    for (const [, use] of USES) await send(bridge, use(handles), token);
+    expect(seen.map(({ call }) => call?.method)).toContainValues([
+      undefined,
+      "SendMessage",
+      "GetTask",
+      "CancelTask",
+    ]);
+    expect(JSON.stringify(seen)).not.toContain(token.split(".")[2]);
+    for (const request of seen) expect(bearerOf(request) ?? "none").toMatch(sent);
+  });
+
+  test("nor does the static token", async () => {
+    const agent = startAgent();
+    await callTool(await startBridge(agent), "a2a_ask", { text: "hi" });
+    expect(agent.sent).toHaveLength(1);
+    expect(JSON.stringify(agent.requests)).not.toContain(TOKEN);
+  });
+});
+
+describe("when the agent refuses a token", () => {
+  test("a 401 gets a new one, and the message is taken once", async () => {
+    let runs = 0;
+    const { agent, ask } = await start({
+      grant: "client_credentials",
+      guard: (bearer, call) => call && bearer === "issued-1" && refusal(),
+      play: (stage) => stage.complete(`run ${++runs}`),
+    });
+    expect(answerOf(await ask())).toEqual(["run 1"]);
+    expect(agent.requests.slice(0, 2).map(bearerOf)).toEqual(["issued-1", "issued-2"]);
+  });
+
+  test.each([
+    [401, 2],
+    [403, 1],
+  ])("a lasting %d is reported after %d tries", async (status, tries) => {
+    const { agent, ask } = await start({
+      grant: "token_exchange",
+      guard: (_, call) => call && refusal(status),
+    });
+    expect(turnOf(await ask()).reason).toBe("agent_unauthorized");
+    expect(agent.sent).toHaveLength(tries);
+  });
+});
+
+describe("a card", () => {
+  test.each(["client_credentials", "token_exchange"])(
+    "that needs a token is fetched as the bridge under %s",
+    async (grant) => {
+      const { issuer, toolNames } = await start({ grant, guard: (bearer) => !bearer && refusal() });
+      expect(await toolNames()).toContain("docs__echo");
+      expect(issuer.grants.map(({ grant_type }) => grant_type)).toEqual(["client_credentials"]);
+    },
+  );
+
+  const onlyExchanges = (grant) =>
+    grant && grant.grant_type !== EXCHANGE && oauthError("unauthorized_client");
+
+  test("that is public is listed for a client that may only exchange", async () => {
+    const { toolNames, ask } = await start({ grant: "token_exchange", intercept: onlyExchanges });
+    expect(await toolNames()).toContain("docs__echo");
+    expect(answerOf(await ask())).toEqual(["hi"]);
+  });
+
+  test("that cannot be had names the issuer's refusal, and is never fetched as a caller", async () => {
+    const { issuer, ask } = await start({
+      grant: "token_exchange",
+      intercept: onlyExchanges,
+      guard: (bearer) => !bearer && refusal(),
+    });
+    expect((await ask()).content[0].text).toContain("unauthorized_client");
+    expect(issuer.grants.map(({ grant_type }) => grant_type)).not.toContain(EXCHANGE);
+  });
+});
+
+test("with the token endpoint down, nothing is sent without a token", async () => {
+  const { agent, ask } = await start({
+    grant: "client_credentials",
+    intercept: (grant) => grant && refusal(503),
+  });
+  expect(turnOf(await ask()).reason).toBe("agent_unreachable");
+  expect(agent.requests).toBeEmpty();
+});
+
+describe("resume_after_auth", () => {
+  const SENTENCE = [{ text: "The user has completed the requested sign-in. Please continue." }];
+  const ACCEPT = { action: "accept", content: { password: "typed" } };
+
+  async function signingIn(resume_after_auth) {
+    const agent = startAgent((stage) =>
+      stage.messages.length === 1 ? stage.status("AUTH_REQUIRED", "Sign in first.") : stage.complete("done"),
+    );
+    const agents = [{ agent_id: "docs", base_url: agent.url, resume_after_auth }];
+    const bridge = await startBridge(agents, { BRIDGE_WAIT_MS: resume_after_auth ? "0" : "50" });
+    return { bridge, later: () => agent.sent.slice(1).map(({ parts }) => parts) };
+  }
+
+  const ACKNOWLEDGEMENTS = {
+    async "an elicitation"(bridge) {
+      const client = await connect(bridge, { onElicit: () => ACCEPT });
+      await client.call("a2a_ask", { text: "go" });
+    },
+    async a2a_ask(bridge) {
+      const { taskId } = turnOf(await callTool(bridge, "a2a_ask", { text: "go" }));
+      await callTool(bridge, "a2a_ask", { taskId, text: "my password is typed" });
+    },
+    async "tasks/update, repeated"(bridge) {
+      const { taskId } = turnOf(await callTool(bridge, "a2a_ask", { text: "go" }));
+      const [key] = Object.keys((await taskRpc(bridge, "tasks/get", { taskId })).result.inputRequests);
+      for (const _ of [1, 2]) {
+        const { error } = await taskRpc(bridge, "tasks/update", {
+          taskId,
+          inputResponses: { [key]: ACCEPT },
+        });
+        expect(error).toBeUndefined();
+      }
+    },
+  };
+
+  test.each(Object.keys(ACKNOWLEDGEMENTS))(
+    "%s sends one fixed sentence with it, and nothing without",
+    async (way) => {
+      for (const resumes of [true, false]) {
+        const { bridge, later } = await signingIn(resumes);
+        await ACKNOWLEDGEMENTS[way](bridge);
+        expect(later()).toEqual(resumes ? [SENTENCE] : []);
+      }
+    },
+  );
+});
+
+test("every secret works from a file, with the newline that an editor leaves", async () => {
+  const agent = startAgent();
+  const [oldKey, newKey] = [2, 3].map((byte) => Buffer.alloc(32, byte).toString("base64"));
+  const { taskId } = turnOf(
+    await callTool(await startBridge(agent, { BRIDGE_STATE_KEY: oldKey }), "a2a_ask", { text: "greet" }),
+  );
+  const secrets = {
+    AGENTS_CONFIG: JSON.stringify([{ agent_id: "demo", base_url: agent.url, headers: { "X-Key": "filed" } }]),
+    STATE_KEY: newKey,
+    STATE_KEY_PREVIOUS: oldKey,
+    TOKEN: "filed-token",
+    METRICS_TOKEN: "filed-scraper",
+  };
+  const dir = tempDir();
+  const env = { BRIDGE_STATE_DIR: dir };
+  for (const [name, value] of Object.entries(secrets)) {
+    writeFileSync(join(dir, name), `${value}\n`);
+    Object.assign(env, { [`BRIDGE_${name}`]: "", [`BRIDGE_${name}_FILE`]: join(dir, name) });
+  }
+  const bridge = await startBridge([], env);
+
+  expect(await statusOf(bridge)).toBe(401);
+  const result = await callTool(bridge, "a2a_ask", { taskId, text: "Ada" }, { token: "filed-token" });
+  expect(answerOf(result)).toEqual(["Hello, Ada!"]);
+  expect(agent.requests.at(-1).headers.get("x-key")).toBe("filed");
+  const scrape = await fetch(new URL("/metrics", bridge.url), {
+    headers: { Authorization: "Bearer filed-scraper" },
+  });
+  expect(scrape.status).toBe(200);
+  const neighbour = await startBridge(agent, { BRIDGE_STATE_KEY: newKey });
+  expect(
+    answerOf(await callTool(neighbour, "a2a_ask", { text: "hi", contextId: turnOf(result).contextId })),
+  ).toEqual(["hi"]);
+});
