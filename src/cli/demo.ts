@@ -1,19 +1,22 @@
 import type { Flags } from "../config/load.ts";
+import { PRODUCT } from "../core/product.ts";
 import { serveSampleAgent } from "../demo/agent.ts";
 import { showTask } from "../demo/tour.ts";
+import { loggingAt } from "./assemble.ts";
 import { startInstance } from "./instance.ts";
 import { printConnection, serveUntil } from "./serve.ts";
-import { firstSignal } from "./signals.ts";
+import { printer, type Terminal } from "./terminal.ts";
 
-export async function demo(flags: Flags): Promise<number> {
-  const signal = firstSignal();
+export async function demo(flags: Flags, terminal: Terminal): Promise<number> {
+  const signal = terminal.interrupted();
+  const print = printer(terminal.stdout, terminal.env);
   const agent = serveSampleAgent();
-  // Log lines would break up the tour, so there are none unless they are asked for.
-  const env = { ...process.env, BRIDGE_LOG_LEVEL: process.env.BRIDGE_LOG_LEVEL || "warn" };
-  const instance = await startInstance([`demo=${agent.url}`], flags, env, process.stderr);
+  const env = loggingAt("warn", terminal.env);
+  const instance = await startInstance([`demo=${agent.url}`], flags, env, terminal.stderr);
   const { url, access } = instance;
-  if (access.mode !== "oauth")
-    await showTask(url, access.mode === "token" ? access.token : undefined, console.log);
-  printConnection(instance);
+  if (access.mode !== "oauth") await showTask(url, access.mode === "token" ? access.token : undefined, print);
+  printConnection(instance, flags, terminal);
+  print(`To talk to the sample agent from another terminal: ${PRODUCT} ask ${agent.url} deploy\n`);
+  print(["dim", "Ctrl-C stops the bridge."]);
   return serveUntil(signal, instance);
 }

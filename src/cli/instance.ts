@@ -1,13 +1,11 @@
-import { createServices, type Services } from "../bridge/services.ts";
+import type { Services } from "../bridge/services.ts";
 import { type Access, accessOf } from "../config/access.ts";
-import { loadAgents } from "../config/agent-list.ts";
-import { type Environment, type Flags, loadSettings } from "../config/load.ts";
-import { sealKeyOf } from "../config/secrets.ts";
+import { configure, type Environment, type Flags } from "../config/load.ts";
 import { VERSION } from "../core/product.ts";
 import { type Listener, listen } from "../http/listen.ts";
-import { createLog, type Sink } from "../telemetry/log.ts";
+import type { Sink } from "../telemetry/log.ts";
 import { Metrics } from "../telemetry/metrics.ts";
-import { tracerFor } from "../telemetry/tracing.ts";
+import { assemble } from "./assemble.ts";
 
 export interface Instance extends Listener {
   services: Services;
@@ -21,15 +19,13 @@ export async function startInstance(
   env: Environment,
   sink: Sink,
 ): Promise<Instance> {
-  const settings = loadSettings(env, flags);
-  const agents = await loadAgents(named, settings, env);
+  const configuration = await configure(named, flags, env);
+  const { settings, agents } = configuration;
   const access = accessOf(settings, agents, env);
-  const log = createLog(settings.logLevel, sink);
   const meters = new Metrics();
-  const tracer = await tracerFor(env, settings.instanceId, log);
-  const services = createServices(settings, agents, sealKeyOf(settings, env), { log, meters, tracer });
+  const services = await assemble(configuration, env, sink, meters);
   const listener = await listen(services, access, meters);
-  log.info("listening", {
+  services.telemetry.log.info("listening", {
     url: listener.url,
     instance: settings.instanceId,
     version: VERSION,

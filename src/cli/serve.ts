@@ -1,22 +1,46 @@
 import type { Flags } from "../config/load.ts";
 import { PRODUCT } from "../core/product.ts";
+import { httpServer } from "./connect/address.ts";
+import { CLIENTS } from "./connect/clients.ts";
+import { setUpOf, waitFor } from "./connect/set-up.ts";
 import { EXIT } from "./exit.ts";
 import { type Instance, startInstance } from "./instance.ts";
-import { firstSignal } from "./signals.ts";
+import { ADDRESSING, flagWords } from "./settings-of.ts";
+import { shellLine } from "./shell.ts";
+import { printer, type Terminal } from "./terminal.ts";
 
 /** After SIGTERM, how long a load balancer has to see `/readyz` fail before the port closes. */
 const NOTICE_MS = 1000;
 
-export async function serve(named: string[], flags: Flags): Promise<number> {
-  const signal = firstSignal();
-  const instance = await startInstance(named, flags, process.env, process.stderr);
-  if (process.stdout.isTTY) printConnection(instance);
+export async function serve(named: string[], flags: Flags, terminal: Terminal): Promise<number> {
+  const signal = terminal.interrupted();
+  const instance = await startInstance(named, flags, terminal.env, terminal.stderr);
+  // Anywhere else, the token would end up in a log.
+  if (terminal.stdout.isTTY) printConnection(instance, flags, terminal);
   return serveUntil(signal, instance);
 }
 
-export function printConnection({ url, access }: Instance): void {
-  const header = access.mode === "token" ? ` --header "Authorization: Bearer ${access.token}"` : "";
-  console.log(`\nServing MCP at ${url}\n\n  claude mcp add --transport http ${PRODUCT} ${url}${header}\n`);
+export function printConnection(
+  { url, access, services }: Instance,
+  flags: Flags,
+  { stdout, env }: Terminal,
+): void {
+  const { settings } = services;
+  const client = CLIENTS["claude-code"];
+  const endpoint = settings.publicUrl ?? url;
+  const waitMs = waitFor(client, settings, flags, env);
+  const token = access.mode === "token" ? access.token : undefined;
+  const server = httpServer(endpoint, token, waitMs === settings.waitMs ? undefined : waitMs);
+  // `connect` needs these to arrive at the same address and token.
+  const same = flagWords(
+    { ...flags, port: settings.port === 0 ? new URL(url).port : flags.port },
+    ADDRESSING,
+  );
+
+  const print = printer(stdout, env);
+  print("\nServing MCP at ", ["bold", endpoint], ". To connect Claude Code:\n");
+  print("  ", ["cyan", setUpOf(client, settings, server, waitMs)], "\n");
+  print(`For cursor, vscode, codex or gemini: ${shellLine([PRODUCT, "connect", "CLIENT", ...same])}\n`);
 }
 
 export async function serveUntil(

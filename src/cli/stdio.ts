@@ -1,30 +1,25 @@
-import { createServices } from "../bridge/services.ts";
 import { refuseIdentitySettings } from "../config/access.ts";
-import { loadAgents } from "../config/agent-list.ts";
-import { type Flags, loadSettings } from "../config/load.ts";
-import { sealKeyOf } from "../config/secrets.ts";
+import { configure, type Flags } from "../config/load.ts";
 import { serveOverStdio } from "../mcp/stdio.ts";
-import { createLog } from "../telemetry/log.ts";
-import { tracerFor } from "../telemetry/tracing.ts";
+import { assemble } from "./assemble.ts";
 import { EXIT } from "./exit.ts";
-import { firstSignal } from "./signals.ts";
+import type { Terminal } from "./terminal.ts";
 
 /** Long enough for waiting calls to write their handles, and for abandoned ones to log theirs. */
 const PARTING_MS = 50;
 
-export async function stdio(named: string[], flags: Flags): Promise<number> {
-  const { env } = process;
-  const settings = loadSettings(env, flags);
-  const agents = await loadAgents(named, settings, env);
-  refuseIdentitySettings(agents);
-  const log = createLog(settings.logLevel, process.stderr);
-  const tracer = await tracerFor(env, settings.instanceId, log);
-  const services = createServices(settings, agents, sealKeyOf(settings, env), { log, tracer });
+export async function stdio(named: string[], flags: Flags, terminal: Terminal): Promise<number> {
+  const { env, stdin, stdout, stderr } = terminal;
+  const configuration = await configure(named, flags, env);
+  refuseIdentitySettings(configuration.agents);
+  const services = await assemble(configuration, env, stderr);
   services.directory.warm();
+  if (stdin.isTTY)
+    stderr.write("Waiting for an MCP client on standard input. To set one up, see the connect command.\n");
 
-  await Promise.race([serveOverStdio(services, process.stdin, process.stdout), firstSignal()]);
+  await Promise.race([serveOverStdio(services, stdin, stdout), terminal.interrupted()]);
   services.bridge.drain();
   await Bun.sleep(PARTING_MS);
-  await tracer?.shutdown();
+  await services.telemetry.tracer?.shutdown();
   return EXIT.ok;
 }

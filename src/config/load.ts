@@ -1,3 +1,5 @@
+import type { AgentConfig } from "./agent.ts";
+import { loadAgents } from "./agent-list.ts";
 import { ConfigError, meant } from "./error.ts";
 import { readText } from "./files.ts";
 import { SETTINGS, type SettingRow, type Settings, settingsSchema } from "./settings.ts";
@@ -6,22 +8,42 @@ export type Environment = Record<string, string | undefined>;
 /** Flag values by setting key, as in `{ waitMs: "0" }`. */
 export type Flags = Record<string, unknown>;
 
+export interface Configuration {
+  settings: Settings;
+  agents: AgentConfig[];
+}
+
 interface Found {
+  /** The flag or variable that it came from. */
   source: string;
   text: string;
 }
 
+/** The settings, and the agents that `named` picks or adds. */
+export async function configure(named: string[], flags: Flags, env: Environment): Promise<Configuration> {
+  const settings = loadSettings(env, flags);
+  return { settings, agents: await loadAgents(named, settings, env) };
+}
+
 export function loadSettings(env: Environment, flags: Flags = {}): Settings {
   refuseMisspelt(env);
-  const found = new Map(SETTINGS.map((row) => [row.key, find(row, env, flags)]));
-  if (found.get("agentsFile")?.source.startsWith("--")) found.delete("agentsConfig");
-
-  const parsed = settingsSchema.safeParse(Object.fromEntries([...found].map(([key, at]) => [key, at?.text])));
+  const given = givenSettings(env, flags);
+  const parsed = settingsSchema.safeParse(Object.fromEntries(given.map(({ row, text }) => [row.key, text])));
   if (parsed.success) return parsed.data;
   const problems = parsed.error.issues.map(
-    (issue) => `${found.get(String(issue.path[0]))?.source} ${issue.message}`,
+    ({ path, message }) => `${given.find(({ row }) => row.key === path[0])?.source} ${message}`,
   );
   throw new ConfigError([...new Set(problems)].join("\n"));
+}
+
+/** The settings that are not left to their defaults, as they were typed. */
+export function givenSettings(env: Environment, flags: Flags): (Found & { row: SettingRow })[] {
+  // Flags win, also over the other way of giving the agent list.
+  const listFlagged = typeof flags.agentsFile === "string" && flags.agentsFile.trim() !== "";
+  return SETTINGS.flatMap((row) => {
+    const found = listFlagged && row.key === "agentsConfig" ? undefined : find(row, env, flags);
+    return found ? { row, ...found } : [];
+  });
 }
 
 function find(

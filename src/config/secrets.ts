@@ -15,23 +15,34 @@ export function newSecret(): string {
   return randomBytes(32).toString("base64url");
 }
 
-export function stateDirOf(settings: Settings, env: Environment): string {
+export function stateDirOf(settings: Pick<Settings, "stateDir">, env: Environment): string {
   const xdgState = env.XDG_STATE_HOME || join(env.HOME || homedir(), ".local/state");
   return settings.stateDir || env.STATE_DIRECTORY?.split(":")[0] || join(xdgState, PRODUCT);
 }
 
 /** The configured key, else this machine's generated one. */
 export function sealKeyOf(settings: Settings, env: Environment): Buffer {
-  return settings.stateKey ?? kept(join(stateDirOf(settings, env), "key"), sealKey);
+  return settings.stateKey ?? kept(keptAt("key", settings, env), sealKey);
 }
 
 /** The configured token, else this machine's generated one. */
 export function tokenOf(settings: Settings, env: Environment): string {
-  return settings.token ?? kept(join(stateDirOf(settings, env), "token"), bearerToken);
+  return settings.token ?? kept(keptAt("token", settings, env), bearerToken);
 }
 
-function kept<T>(path: string, schema: z.ZodType<T, string>): T {
-  if (!existsSync(path)) generate(path);
+interface Place {
+  path: string;
+  exists: boolean;
+}
+
+/** Where a generated secret is kept, and whether one can be seen there. */
+export function keptAt(name: "key" | "token", settings: Settings, env: Environment): Place {
+  const path = join(stateDirOf(settings, env), name);
+  return { path, exists: existsSync(path) };
+}
+
+function kept<T>({ path, exists }: Place, schema: z.ZodType<T, string>): T {
+  if (!exists) generate(path);
   const parsed = schema.safeParse(readText(path, "BRIDGE_STATE_DIR").trim());
   if (parsed.success) return parsed.data;
   throw new ConfigError(`BRIDGE_STATE_DIR: ${path} is damaged. Restore it, or delete it to get a new one.`);

@@ -1,0 +1,50 @@
+import { type Call, type Ticket, type Turn, waitOf } from "../../bridge/call.ts";
+import type { Services } from "../../bridge/services.ts";
+import type { JsonObject } from "../../core/json.ts";
+import type { Pause } from "../../translate/pause.ts";
+import { fillIn } from "./form.ts";
+import type { Screen } from "./screen.ts";
+
+/** A person can press Ctrl-C, so no call needs to hand back a handle. */
+export const NO_LIMIT = waitOf(0);
+
+/** Takes a task from turn to turn, putting its pauses to the person, until it ends or nobody can take it on. */
+export async function converse({ bridge }: Services, call: Call, screen: Screen, turn: Turn): Promise<Turn> {
+  const respond = (ticket: Ticket, { key }: Pause, content?: JsonObject) => {
+    const responseTo = (asked: string) =>
+      asked === key ? { action: "accept" as const, content } : undefined;
+    return bridge.answer(call, ticket, { kind: "form", responseTo }, NO_LIMIT);
+  };
+
+  let awaitedSignIn: string | undefined;
+  for (;;) {
+    const { phase, ticket, agent } = turn;
+    if (!ticket || bridge.draining) return turn;
+    if (phase.kind === "working") {
+      turn = await bridge.read(call, ticket, NO_LIMIT);
+      continue;
+    }
+    if (phase.kind !== "paused" || phase.pause.key === awaitedSignIn) return turn;
+
+    const { pause } = phase;
+    // What the agent has produced so far is often the thing that it asks about.
+    screen.deliver(turn.said.answer);
+    turn = { ...turn, said: { ...turn.said, answer: [] } };
+    if (pause.need === "answer") {
+      screen.note(["bold", pause.prompt || "The agent is waiting for your next message."]);
+      const content = screen.attended ? await fillIn(pause.form, screen.readLine, screen.note) : undefined;
+      if (!content) return turn;
+      turn = await respond(ticket, pause, content);
+      continue;
+    }
+
+    if (pause.prompt) screen.note(["bold", pause.prompt]);
+    screen.note(["cyan", pause.url ? `Sign in at ${pause.url}` : "Sign in with the agent directly."]);
+    if (agent.config.resume_after_auth) {
+      const confirmed = screen.attended ? await screen.readLine("Press Enter once you have. ") : undefined;
+      if (confirmed === undefined) return turn;
+    }
+    awaitedSignIn = pause.key;
+    turn = await respond(ticket, pause);
+  }
+}

@@ -1,0 +1,99 @@
+import { type JsonObject, listOf, objectOf, stringOf } from "../../core/json.ts";
+import type { Form } from "../../translate/form.ts";
+import { checkerFor } from "../../translate/schema.ts";
+import { oneLine, type Print } from "../terminal.ts";
+
+/** Gives what the person typed, or nothing if they left. */
+export type ReadLine = (prompt: string) => Promise<string | undefined>;
+
+interface Choice {
+  value: string;
+  title: string;
+}
+
+/** Asks for a form field by field, each until it fits. Gives nothing if the person leaves. */
+export async function fillIn(
+  { schema, freeText }: Form,
+  readLine: ReadLine,
+  print: Print,
+): Promise<JsonObject | undefined> {
+  const content: JsonObject = {};
+  for (const [name, property] of Object.entries(schema.properties)) {
+    const field: JsonObject = { ...property };
+    const required = schema.required?.includes(name) === true;
+    const about = stringOf(field.description);
+    if (about) print(["dim", oneLine(about)]);
+    for (const [index, { title }] of choicesOf(field).entries()) print(`  ${index + 1}) ${oneLine(title)}`);
+
+    for (;;) {
+      const typed = (await readLine(freeText ? "> " : promptFor(name, field, required)))?.trim();
+      if (typed === undefined) return undefined;
+      const value = typed ? valueIn(typed, field) : field.default;
+      if (value === undefined && !required) break;
+      const problem =
+        value === undefined ? "An answer is needed. Ctrl-C leaves the task open." : problemWith(value, field);
+      if (!problem) {
+        content[name] = value;
+        break;
+      }
+      print(["yellow", oneLine(problem)]);
+    }
+  }
+  return content;
+}
+
+function promptFor(name: string, field: JsonObject, required: boolean): string {
+  const hints = [
+    field.type === "boolean" && "y/n",
+    (field.type === "number" || field.type === "integer") && field.type,
+    field.type === "array" && "comma-separated",
+    stringOf(field.format),
+    field.default === undefined ? !required && "optional" : `default: ${JSON.stringify(field.default)}`,
+  ].filter(Boolean);
+  return `${oneLine(`${stringOf(field.title) ?? name}${hints.length > 0 ? ` (${hints.join(", ")})` : ""}`)}: `;
+}
+
+/** MCP has three spellings of a choice, and a list of choices keeps them under `items`. */
+function choicesOf(field: JsonObject): Choice[] {
+  const { enum: values, enumNames, oneOf, anyOf } = objectOf(field.items) ?? field;
+  const options = values
+    ? listOf(values).map((value, index) => ({ const: value, title: listOf(enumNames)[index] }))
+    : listOf(oneOf ?? anyOf).map(objectOf);
+  return options.map((option) => {
+    const value = String(option?.const);
+    return { value, title: stringOf(option?.title) ?? value };
+  });
+}
+
+/** What cannot be read as the field's type stays text, which the field's schema then refuses. */
+function valueIn(typed: string, field: JsonObject): unknown {
+  const choices = choicesOf(field);
+  const chosen = (word: string) => {
+    const named =
+      choices.find(({ value }) => value === word) ??
+      choices.find(({ title }) => title.toLowerCase() === word.toLowerCase());
+    return (named ?? choices[Number(word) - 1])?.value ?? word;
+  };
+  switch (field.type) {
+    case "boolean":
+      return /^(y|yes|true)$/i.test(typed) || (/^(n|no|false)$/i.test(typed) ? false : typed);
+    case "number":
+    case "integer":
+      return Number.isFinite(Number(typed)) ? Number(typed) : typed;
+    case "array":
+      return typed.split(/\s*,\s*/).map(chosen);
+    default:
+      return chosen(typed);
+  }
+}
+
+function problemWith(value: unknown, field: JsonObject): string | undefined {
+  const problem = checkerFor(field)(value);
+  if (!problem) return undefined;
+  if (field.type === "boolean") return "Answer y or n.";
+  if (field.type !== "array" && choicesOf(field).length > 0)
+    return "Choose one of the above, by number or by name.";
+  return typeof value === "string" && field.type !== "string"
+    ? "That is not a number."
+    : problem.replace(/#\S*: /g, "");
+}

@@ -1,0 +1,84 @@
+import type { Turn } from "../../bridge/call.ts";
+import type { BridgeError, Reason } from "../../core/errors.ts";
+
+/** The last words of `ask`, for a person as `mcp/closing.ts` is for a model. */
+export interface Parting {
+  ok: boolean;
+  /** The state, unless the answer says it all. */
+  state?: string;
+  /** What can be done next, and the arguments that do it. */
+  next: [label: string, args: string[]][];
+}
+
+export function partingOf({ phase, ticket, state, agent }: Turn, context: string | undefined): Parting {
+  const task = ticket?.handle;
+  const goOn: Parting["next"] = context
+    ? [["Continue the conversation", ["--context", context, "MESSAGE"]]]
+    : [];
+  switch (phase.kind) {
+    case "message":
+      return { ok: true, next: task ? [["The task may still be open. See it", ["--task", task]]] : goOn };
+    case "completed":
+      return { ok: true, next: goOn };
+    case "working":
+      return leftRunning(task);
+    case "paused": {
+      const { need, form } = phase.pause;
+      if (need === "sign-in") {
+        const done = agent.config.resume_after_auth ? ["done"] : [];
+        return open("The task is waiting for you to sign in.", task, "Once you have", done);
+      }
+      const fields = Object.keys(form.schema.properties).map((name) => [name, "..."]);
+      const answer = form.freeText ? ["ANSWER"] : ["--data", JSON.stringify(Object.fromEntries(fields))];
+      return open("The task is waiting for an answer.", task, "Answer it", answer);
+    }
+    case "failed": {
+      const rejected = state === "TASK_STATE_REJECTED";
+      return { ok: false, state: rejected ? "The agent rejected the task." : "The task failed.", next: goOn };
+    }
+    case "canceled":
+      return { ok: false, state: "The task was canceled.", next: [] };
+    case "unknown":
+      return open(
+        `The task is in a state that A2A does not define, ${JSON.stringify(state)}.`,
+        task,
+        "Look again",
+      );
+    case "lost":
+      return open(
+        `The turn broke off, so the answer is partial. ${phase.error.forCaller}`,
+        task,
+        "Look again",
+      );
+  }
+}
+
+export function leftRunning(task: string | undefined): Parting {
+  if (!task)
+    return { ok: false, state: "Stopped before the agent named a task. It may have the message.", next: [] };
+  return open("The task is still running.", task, "Follow it");
+}
+
+/** The bridge words these for a model, and names tools that a terminal does not have. */
+const REWORDED: Partial<Record<Reason, string>> = {
+  task_terminal:
+    "This task has ended, so nothing was sent. To go on from it, pass its handle with --context.",
+  not_awaiting_input: "This task is not waiting for an answer, so nothing was sent.",
+  auth_required: "A task is waiting for you to sign in with the agent, so nothing was sent.",
+};
+
+export function partingAfter(error: BridgeError, task: string | undefined): Parting {
+  const state = REWORDED[error.reason] ?? error.forCaller;
+  const gone = error.reason === "task_not_found" || error.reason === "task_terminal";
+  return open(state, gone ? undefined : task, "Look at the task");
+}
+
+function open(state: string, task: string | undefined, label: string, args: string[] = []): Parting {
+  const next: Parting["next"] = task
+    ? [
+        [label, ["--task", task, ...args]],
+        ["Cancel it", ["--task", task, "--cancel"]],
+      ]
+    : [];
+  return { ok: false, state, next };
+}

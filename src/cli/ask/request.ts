@@ -1,0 +1,69 @@
+import { text as readAll } from "node:stream/consumers";
+import type { Part } from "../../a2a/model.ts";
+import type { Call, Turn } from "../../bridge/call.ts";
+import type { Agent } from "../../bridge/directory.ts";
+import type { Services } from "../../bridge/services.ts";
+import { meant } from "../../config/error.ts";
+import type { Flags } from "../../config/load.ts";
+import { objectOf, parseJson, stringOf } from "../../core/json.ts";
+import { clip } from "../../core/text.ts";
+import { messageParts } from "../../translate/arguments.ts";
+import { UsageError } from "../exit.ts";
+import type { Terminal } from "../terminal.ts";
+import { NO_LIMIT } from "./dialogue.ts";
+
+/** What the command line asks of the agent. */
+export interface AskRequest {
+  parts: Part[];
+  task?: string;
+  context?: string;
+  skill?: string;
+  cancel: boolean;
+}
+
+export async function requestOf(words: string[], flags: Flags, { stdin }: Terminal): Promise<AskRequest> {
+  // An unset shell variable must not turn an answer into new work.
+  const blank = ["task", "context", "skill", "save"].find((name) => flags[name] === "");
+  if (blank) throw new UsageError(`--${blank} is empty.`);
+  const [task, context, skill] = [flags.task, flags.context, flags.skill].map(stringOf);
+  const data = typeof flags.data === "string" ? objectOf(parseJson(flags.data)) : undefined;
+  if (flags.data !== undefined && !data)
+    throw new UsageError(`--data must be a JSON object, as in '{"city": "Oslo"}'.`);
+  const cancel = flags.cancel === true;
+  if (cancel && (!task || words.length > 0))
+    throw new UsageError("--cancel takes --task HANDLE and no message.");
+
+  const typed = words.join(" ");
+  const piped = typed === "-" || (words.length === 0 && !task && !data && !stdin.isTTY);
+  const text = piped ? await readAll(stdin) : typed;
+  if (text.trim() || data) return { parts: messageParts(text, data), task, context, skill, cancel };
+  if (task && words.length === 0) return { parts: [], task, cancel };
+  throw new UsageError("The message is empty. Give it after the agent, or on standard input.");
+}
+
+/** Runs the one operation that a request stands for. */
+export async function firstTurn(
+  { bridge, tickets }: Services,
+  call: Call,
+  agent: Agent,
+  { parts, task, context, skill, cancel }: AskRequest,
+): Promise<Turn> {
+  if (task) {
+    const ticket = tickets.openTask(call, task, agent.id);
+    if (cancel) return bridge.cancel(call, ticket);
+    // With no wait, so that a sign-in is shown before it is waited for.
+    if (parts.length === 0) return bridge.read(call, ticket);
+    return bridge.answer(call, ticket, { kind: "message", parts }, NO_LIMIT);
+  }
+  const conversation = context ? tickets.openConversation(call, context, agent.id) : undefined;
+  if (skill) await refuseUnknownSkill(agent, skill);
+  return bridge.start(call, agent, { parts, skillId: skill, conversation }, NO_LIMIT);
+}
+
+async function refuseUnknownSkill(agent: Agent, skill: string): Promise<void> {
+  const ids = (await agent.cards.get()).skills.map(({ id }) => id);
+  if (ids.includes(skill)) return;
+  const guess = meant(skill, ids);
+  const choice = guess ? `Did you mean ${guess}?` : `Its skills: ${clip(ids.join(", "), 500) || "none"}.`;
+  throw new UsageError(`The agent has no skill "${skill}". ${choice}`);
+}

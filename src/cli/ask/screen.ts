@@ -1,0 +1,71 @@
+import { createInterface } from "node:readline";
+import { codeOf } from "../../core/errors.ts";
+import { describe } from "../../translate/content.ts";
+import type { Piece } from "../../translate/pieces.ts";
+import { escapeControls, oneLine, type Print, printer, type Terminal } from "../terminal.ts";
+import type { ReadLine } from "./form.ts";
+import { type Progress, progressOn } from "./progress.ts";
+import { save } from "./save.ts";
+
+/** The person's side of `ask`: the answer on stdout, and everything else on stderr. */
+export class Screen {
+  readonly progress: Progress;
+  /** Whether someone is there to read a question and answer it. Piped input never answers one. */
+  readonly attended: boolean;
+
+  constructor(
+    private readonly terminal: Terminal,
+    private readonly folder?: string,
+  ) {
+    this.progress = progressOn(terminal);
+    this.attended = Boolean(terminal.stdin.isTTY && terminal.stderr.isTTY);
+  }
+
+  readonly note: Print = (...spans) => {
+    this.progress.clear();
+    printer(this.terminal.stderr, this.terminal.env)(...spans);
+  };
+
+  readonly readLine: ReadLine = (prompt) => {
+    const { stdin: input, stderr: output } = this.terminal;
+    const lines = createInterface({ input, output });
+    return new Promise((resolve) => {
+      const left = () => {
+        output.write("\n");
+        resolve(undefined);
+      };
+      // Ctrl-C and Ctrl-D both close it.
+      lines.once("close", left);
+      lines.question(prompt, (typed) => {
+        lines.off("close", left).close();
+        resolve(typed);
+      });
+    });
+  };
+
+  /** Prints what can be printed, and saves if asked to. Gives the pieces that got to neither place. */
+  deliver(pieces: Piece[]): Piece[] {
+    this.progress.clear();
+    const print = printer(this.terminal.stdout, this.terminal.env);
+    for (const piece of pieces) {
+      if (piece.kind === "url") print(oneLine(piece.url));
+      else if (piece.kind === "json") print(escapeControls(piece.text));
+      else if (piece.kind === "text") print(piece.text.replace(/\n$/, ""));
+    }
+    return pieces.filter((piece) => piece.kind !== "url" && !this.#kept(piece));
+  }
+
+  #kept(piece: Piece): boolean {
+    if (!this.folder) {
+      if (piece.kind === "bytes") this.note(["yellow", `Not shown: ${oneLine(describe(piece))}`]);
+      return piece.kind !== "bytes";
+    }
+    try {
+      this.note(["dim", `Saved ${save(piece, this.folder)}`]);
+      return true;
+    } catch (error) {
+      this.note(["red", `Could not save ${oneLine(describe(piece))} (${codeOf(error)}).`]);
+      return false;
+    }
+  }
+}

@@ -1,0 +1,23 @@
+import { createServices, type Services } from "../bridge/services.ts";
+import type { Configuration, Environment } from "../config/load.ts";
+import { sealKeyOf } from "../config/secrets.ts";
+import { createLog, type Sink } from "../telemetry/log.ts";
+import type { Meters } from "../telemetry/telemetry.ts";
+import { tracerFor } from "../telemetry/tracing.ts";
+
+/** The object graph behind every command that talks to agents on someone's behalf. */
+export async function assemble(
+  { settings, agents }: Configuration,
+  env: Environment,
+  sink: Sink,
+  meters?: Meters,
+): Promise<Services> {
+  const log = createLog(settings.logLevel, sink);
+  const tracer = await tracerFor(env, settings.instanceId, log);
+  return createServices(settings, agents, sealKeyOf(settings, env), { log, meters, tracer });
+}
+
+/** For a command whose own output log lines would break up. A level that was asked for still holds. */
+export function loggingAt(level: "warn" | "silent", env: Environment): Environment {
+  return { ...env, BRIDGE_LOG_LEVEL: env.BRIDGE_LOG_LEVEL?.trim() || level };
+}

@@ -1,0 +1,22 @@
+import type { Binding, Version } from "../../a2a/card.ts";
+
+/** One thing that was tried. Only `failed` keeps an agent from working; `missed` is a place that had no card. */
+export interface Step {
+  step: "card" | "endpoint" | "probe" | "tools" | "skills" | "access";
+  status: "ok" | "missed" | "skipped" | "warning" | "failed";
+  detail: string;
+  fix?: string;
+}
+
+/** What `check` learned of one agent. This is also its `--json` form. */
+export interface Report {
+  id: string;
+  ok: boolean;
+  card?: { name: string; url: string };
+  endpoint?: string;
+  binding?: Binding;
+  version?: Version;
+  start?: "detach" | "stream";
+  tools: string[];
+  steps: Step[];
+}

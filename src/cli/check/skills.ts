@@ -1,0 +1,67 @@
+import { AjvJsonSchemaValidator } from "@modelcontextprotocol/server/validators/ajv";
+import type { Card } from "../../a2a/card.ts";
+import type { AgentConfig } from "../../config/agent.ts";
+import { meant } from "../../config/error.ts";
+import { isObject, type JsonObject, objectOf } from "../../core/json.ts";
+import { clip } from "../../core/text.ts";
+import { checkerFor } from "../../translate/schema.ts";
+import type { Step } from "./report.ts";
+
+/** What is wrong with the `skills` of an agent's entry, now that its card is known. */
+export function skillSteps(card: Card, config: AgentConfig): Step[] {
+  const ids = card.skills.length > 0 ? card.skills.map(({ id }) => id) : ["ask"];
+  return Object.entries(config.skills).flatMap(([id, { input_schema: schema, hidden }]): Step | [] => {
+    if (!ids.includes(id)) {
+      const guess = meant(id, ids);
+      return {
+        step: "skills",
+        status: "failed",
+        detail: `The card has no skill "${id}", so skills.${id} does nothing.`,
+        fix: guess ? `Did you mean ${guess}?` : `Remove it, or use one of: ${clip(ids.join(", "), 300)}.`,
+      };
+    }
+    if (hidden) return { step: "skills", status: "skipped", detail: `"${id}" is hidden by the agent list.` };
+    if (!schema) return [];
+    const fix = `Correct skills.${id}.input_schema.`;
+    const fault = faultIn(schema);
+    if (fault) {
+      return {
+        step: "skills",
+        status: "failed",
+        detail: `The input_schema of "${id}" is not usable: ${fault}.`,
+        fix,
+      };
+    }
+    const habits = new Set(unportable(schema));
+    if (habits.size === 0) return [];
+    const detail = `Some clients reject the input_schema of "${id}", for ${[...habits].join(" and ")}.`;
+    return { step: "skills", status: "warning", detail, fix };
+  });
+}
+
+/** The bridge's validator meets a bad `$ref` or pattern only when a call leads there. A compiler meets them all. */
+function faultIn(schema: JsonObject): string | undefined {
+  try {
+    checkerFor(schema)({});
+    new AjvJsonSchemaValidator().getValidator(schema);
+    return undefined;
+  } catch (error) {
+    return clip(error instanceof Error ? error.message : String(error), 300).replace(/\.$/, "");
+  }
+}
+
+function* unportable(schema: JsonObject): Generator<string> {
+  for (const word of ["anyOf", "oneOf", "allOf"]) if (word in schema) yield `${word} at its root`;
+  if (String(schema.$schema).includes("draft-07")) yield "a draft-07 $schema";
+  yield* unportableFields(schema);
+}
+
+function* unportableFields({ properties, items }: JsonObject): Generator<string> {
+  const fields = objectOf(properties) ?? {};
+  if (Object.keys(fields).some((name) => name.includes(" "))) yield "a space in a property name";
+  for (const field of [...Object.values(fields), items].filter(isObject)) {
+    if (field.type === "array" && !field.items) yield "an array without items";
+    if (field.type === "object" && !field.properties) yield "an object without properties";
+    yield* unportableFields(field);
+  }
+}

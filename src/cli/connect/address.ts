@@ -1,0 +1,60 @@
+import { statSync } from "node:fs";
+import { dirname } from "node:path";
+import { ConfigError } from "../../config/error.ts";
+import type { Environment } from "../../config/load.ts";
+import { keptAt, tokenOf } from "../../config/secrets.ts";
+import type { Settings } from "../../config/settings.ts";
+import { codeOf } from "../../core/errors.ts";
+import { isLoopback } from "../../core/hosts.ts";
+import type { Server } from "./clients.ts";
+
+/** `waitMs` is for a client that needs another limit than the bridge's own. */
+export function httpServer(endpoint: string, token: string | undefined, waitMs: number | undefined): Server {
+  const url = waitMs === undefined ? endpoint : `${endpoint}?wait_ms=${waitMs}`;
+  return { type: "http", url, headers: token ? { Authorization: `Bearer ${token}` } : undefined };
+}
+
+/** Where a bridge with these settings is reached. */
+export function endpointOf({ publicUrl, auth, host, port, allowedHosts }: Settings): string {
+  if (publicUrl) return publicUrl;
+  if (auth === "oauth")
+    throw new ConfigError("BRIDGE_AUTH=oauth needs BRIDGE_PUBLIC_URL, this endpoint's URL.");
+  if (port === 0)
+    throw new ConfigError("BRIDGE_PORT is 0, which is any port. Name the one in use with --port.");
+  const name = isLoopback(host)
+    ? host
+    : (allowedHosts[0] ?? (/^(0\.0\.0\.0|::)$/.test(host) ? "127.0.0.1" : host));
+  return `http://${/^[^[].*:|^:/.test(name) ? `[${name}]` : name}:${port}/mcp`;
+}
+
+/** The token that a bridge with these settings has, or will have once it starts. `warn` hears of a new one. */
+export function tokenFor(settings: Settings, env: Environment, warn: (text: string) => void): string {
+  const { path, exists } = keptAt("token", settings, env);
+  if (!settings.token && !isLoopback(settings.host)) {
+    throw new ConfigError(
+      `A bridge on ${settings.host} has a token of its own. Set BRIDGE_TOKEN or BRIDGE_TOKEN_FILE.`,
+    );
+  }
+  if (settings.token || exists) return tokenOf(settings, env);
+  // A token that root left in a service's folder would be one that the service cannot read.
+  if (isAnothersFolder(dirname(path))) {
+    throw new ConfigError(
+      `There is no readable token at ${path}, and the folder is another user's. ` +
+        "Start that bridge once, then run this with sudo.",
+    );
+  }
+  const token = tokenOf(settings, env);
+  warn(
+    `Made a new token in ${path}, which serve will use. ` +
+      "For a bridge that already runs, such as a service, give its --state-dir or BRIDGE_TOKEN_FILE.",
+  );
+  return token;
+}
+
+function isAnothersFolder(folder: string): boolean {
+  try {
+    return statSync(folder).uid !== process.getuid?.();
+  } catch (error) {
+    return codeOf(error) === "EACCES";
+  }
+}

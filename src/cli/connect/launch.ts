@@ -1,0 +1,67 @@
+import { join, resolve } from "node:path";
+import { refuseIdentitySettings } from "../../config/access.ts";
+import { loadAgents } from "../../config/agent-list.ts";
+import { type Environment, type Flags, givenSettings } from "../../config/load.ts";
+import { stateDirOf } from "../../config/secrets.ts";
+import type { Settings } from "../../config/settings.ts";
+import { SETTINGS_OF } from "../settings-of.ts";
+import type { Server } from "./clients.ts";
+
+/** What decides how agents are reached and traced, beside the bridge's own settings. */
+const AMBIENT = /^((https?|no)_proxy|NODE_EXTRA_CA_CERTS|OTEL_\w+)$/i;
+const PATHS = /_FILE$|^NODE_EXTRA_CA_CERTS$/;
+
+/**
+ * The command that serves these agents as they are configured here and now. A client may launch it with no PATH,
+ * in any folder, and with none of this shell's variables, so all of that is spelt out.
+ */
+export async function launchOf(
+  named: string[],
+  settings: Settings,
+  flags: Flags,
+  env: Environment,
+  waitMs: number,
+): Promise<Server> {
+  const carried: Record<string, string> = {};
+  const noting = new Proxy(env, {
+    get(_, name: string) {
+      if (env[name]) carried[name] = env[name];
+      return env[name];
+    },
+  });
+  refuseIdentitySettings(await loadAgents(named, settings, noting));
+  for (const [name, value] of Object.entries(env)) {
+    if (value && AMBIENT.test(name)) carried[name] = PATHS.test(name) ? resolve(value) : value;
+  }
+
+  const args = ["stdio", ...named, "--wait-ms", String(waitMs)];
+  const stateDir = resolve(stateDirOf(settings, env));
+  if (stateDir !== stateDirOf({}, { HOME: env.HOME })) args.push("--state-dir", stateDir);
+  for (const { row, source, text } of givenSettings(env, flags)) {
+    if (!SETTINGS_OF.stdio.includes(row) || row.key === "waitMs" || row.key === "stateDir") continue;
+    const value = PATHS.test(row.secret ? source : row.variable)
+      ? resolve(row.secret ? (env[source] ?? "").trim() : text)
+      : text;
+    if (row.secret) carried[source] = value;
+    else args.push(row.flag, value);
+  }
+  const [command, ...before] = ownCommand();
+  return {
+    type: "stdio",
+    command,
+    args: [...before, ...args],
+    env: Object.keys(carried).length > 0 ? carried : undefined,
+  };
+}
+
+function ownCommand(): [string, ...string[]] {
+  const program = unversioned(process.execPath);
+  if (Bun.isStandaloneExecutable) return [program];
+  // Bun would otherwise read the .env, and run the bunfig.toml preloads, of the folder that the client is in.
+  return [program, "--no-env-file", "--config=/dev/null", join(import.meta.dir, "../../main.ts")];
+}
+
+/** Homebrew deletes a version's folder on upgrade, and keeps a link to the current one under `opt`. */
+export function unversioned(path: string): string {
+  return path.replace(/\/Cellar\/([^/]+)\/[^/]+\//, "/opt/$1/");
+}

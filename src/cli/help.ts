@@ -1,0 +1,47 @@
+import { type Command, Help, Option } from "commander";
+import type { SettingRow } from "../config/settings.ts";
+import { PRODUCT } from "../core/product.ts";
+import { UsageError } from "./exit.ts";
+
+/** Gives a command a flag for each of its settings, and a help that lists its secrets and ends in examples. */
+export function document(command: Command, rows: SettingRow[], examples: string[]): Command {
+  const heading = "Settings (or in the environment, where --some-name is BRIDGE_SOME_NAME):";
+  for (const row of rows.filter(({ secret }) => !secret)) {
+    command.addOption(new Option(`${row.flag} <${placeholderOf(row)}>`, aboutOf(row)).helpGroup(heading));
+  }
+  const secrets = rows.filter(({ secret }) => secret);
+  for (const { flag, variable } of secrets) {
+    const refuse = () => {
+      throw new UsageError(
+        `${flag} is not a flag, as other users can read a command line. Set ${variable} or ${variable}_FILE.`,
+      );
+    };
+    command.addOption(new Option(`${flag} <secret>`).hideHelp().argParser(refuse));
+  }
+  return command.configureHelp({
+    formatHelp(_, help) {
+      const width = help.padWidth(command, help);
+      const items = secrets.map((row) => help.formatItem(row.variable, width, aboutOf(row), help));
+      const lines = examples.map((example) => `  ${PRODUCT} ${example}`);
+      return [
+        Help.prototype.formatHelp.call(help, command, help),
+        ...help.formatItemList(
+          "Secrets (from the environment, or from the file that NAME_FILE names):",
+          items,
+          help,
+        ),
+        ...help.formatItemList("Examples:", lines, help),
+      ].join("\n");
+    },
+    styleTitle: (title) => `\x1b[1m${title}\x1b[22m`,
+    subcommandTerm: (sub) => `${sub.name()} ${sub.usage().replace("[options]", "").trim()}`,
+  });
+}
+
+function aboutOf({ about, fallback }: SettingRow): string {
+  return fallback ? `${about} (default: ${fallback})` : about;
+}
+
+function placeholderOf({ flag }: SettingRow): string {
+  return /-(ms|file|dir|url|id|hosts|origins|level)$/.exec(flag)?.[1] ?? "value";
+}

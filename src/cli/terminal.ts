@@ -1,0 +1,53 @@
+import { styleText } from "node:util";
+import type { Environment } from "../config/load.ts";
+import { printable } from "../core/text.ts";
+
+/** All that a command knows of its process. */
+export interface Terminal {
+  env: Environment;
+  stdin: NodeJS.ReadStream;
+  stdout: NodeJS.WriteStream;
+  stderr: NodeJS.WriteStream;
+  /** Takes over SIGINT and SIGTERM, and resolves on the first. */
+  interrupted(): Promise<NodeJS.Signals>;
+}
+
+export type Style = "bold" | "dim" | "red" | "green" | "yellow" | "cyan";
+/** A stretch of a line, with or without a style. */
+export type Span = string | [Style, string];
+export type Print = (...spans: Span[]) => void;
+
+export function canRedraw(stream: NodeJS.WriteStream, env: Environment): boolean {
+  return stream.isTTY && env.TERM !== "dumb";
+}
+
+export function hasColour(stream: NodeJS.WriteStream, env: Environment): boolean {
+  return canRedraw(stream, env) && !env.NO_COLOR;
+}
+
+/** Writes lines for a person. Every span is made printable here, so no caller can let an agent's escapes through. */
+export function printer(stream: NodeJS.WriteStream, env: Environment): Print {
+  const paint = (span: Span): string => {
+    if (typeof span === "string") return printable(span);
+    const text = printable(span[1]);
+    return hasColour(stream, env) ? styleText(span[0], text, { validateStream: false }) : text;
+  };
+  return (...spans) => void stream.write(`${spans.map(paint).join("")}\n`);
+}
+
+/** So that an agent's text cannot pass for further lines of the bridge's own. */
+export function oneLine(text: string): string {
+  return printable(text).replace(/\s+/g, " ").trim();
+}
+
+/** JSON may hold some controls as they are. Escaped, they keep their value and are safe to print. */
+export function escapeControls(json: string): string {
+  return json.replace(
+    /[\u007f-\u009f\u202a-\u202e\u2066-\u2069]/g,
+    (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );
+}
+
+export function jsonText(value: unknown): string {
+  return escapeControls(JSON.stringify(value, null, 2));
+}
