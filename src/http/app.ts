@@ -32,6 +32,8 @@ export async function createApp(services: Services, endpoint: Endpoint, access: 
         response = text(500, "Internal error");
       }
       response.headers.set(INSTANCE_HEADER, settings.instanceId);
+      // Empties a proxy's pool before the port closes, or a request could be written to a dying connection.
+      if (bridge.draining) response.headers.set("Connection", "close");
       gate.addCors(request, response);
       return response;
     };
