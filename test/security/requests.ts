@@ -39,3 +39,9 @@ export function reasonIn({ result, error }) {
 export function bearerOf({ headers }) {
   return headers.get("authorization")?.replace("Bearer ", "");
 }
+
+/** Every reason that a failure may give. */
+export const REASONS =
+  `tampered unknown_key unknown_version expired unknown_agent task_not_found task_terminal
+  not_awaiting_input auth_required declined dismissed invalid_input agent_unreachable agent_timeout agent_silent
+  agent_unauthorized agent_error agent_bad_reply unknown_state too_large overloaded`.split(/\s+/);
