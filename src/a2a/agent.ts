@@ -9,7 +9,7 @@ import type { Telemetry, TraceHeaders } from "../telemetry/telemetry.ts";
 import { CardCache } from "./card-cache.ts";
 import { Connection, type SendExchange } from "./connection.ts";
 import { Credentials } from "./credentials.ts";
-import { cardLocations, discover, type OnAttempt } from "./discovery.ts";
+import { Discovery, type OnAttempt } from "./discovery.ts";
 import { badReply } from "./events.ts";
 import { type AgentEvent, type Message, type Part, type Task, valueIn } from "./model.ts";
 import { Outage } from "./outage.ts";
@@ -49,9 +49,9 @@ export class Agent {
     this.id = agent;
     this.outage = new Outage(settings.upstreamSilenceMs);
     this.#credentials = new Credentials(config, settings.requestTimeoutMs);
+    const discovery = new Discovery(config.base_url, this.#credentials, hooks.onCardAttempt);
     this.cards = new CardCache({
-      discover: (signal) =>
-        discover(cardLocations(config.base_url), this.#credentials, signal, hooks.onCardAttempt),
+      discover: (signal) => discovery.find(signal),
       timeoutMs: settings.discoveryTimeoutMs,
       onChange({ card, url }) {
         log.info("card.loaded", { agent, url: shown(url), skills: card.skills.length });

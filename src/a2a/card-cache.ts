@@ -87,8 +87,7 @@ export class CardCache {
 
   #keep(found: Discovered): Card {
     // An unchanged card keeps its identity, so that whatever was derived from it stays valid.
-    const same =
-      this.#held && Bun.deepEquals(this.#held.card.json, found.card.json) ? this.#held.card : undefined;
+    const same = this.#held && saysTheSame(this.#held.card, found.card) ? this.#held.card : undefined;
     this.#held = { ...found, card: same ?? found.card, at: Date.now() };
     this.#failure = undefined;
     this.#fetchAgainIn(Math.max(found.freshMs, MIN_POLL_MS));
@@ -109,4 +108,9 @@ export class CardCache {
     clearTimeout(this.#timer);
     this.#timer = setTimeout(() => void this.#refresh(), ms).unref();
   }
+}
+
+/** A server that signs its card on every request gives it a new signature each time. */
+function saysTheSame(one: Card, other: Card): boolean {
+  return Bun.deepEquals({ ...one.json, signatures: null }, { ...other.json, signatures: null });
 }

@@ -34,6 +34,9 @@ export interface Card {
   json: JsonObject;
 }
 
+/** Each skill is a tool in every list, so one card could otherwise swamp the tools of all the others. */
+const MAX_SKILLS = 10_000;
+
 /** Reads a card of any version from 0.2 to 1.0, or a blend of them. */
 export function parseCard(json: unknown): Card {
   if (!isObject(json)) throw notACard("it is not a JSON object");
@@ -45,6 +48,8 @@ export function parseCard(json: unknown): Card {
   const skills = json.skills ?? [];
   if (!Array.isArray(skills) || !skills.every(isObject))
     throw notACard("its skills are not a list of objects");
+  if (skills.length > MAX_SKILLS)
+    throw new BridgeError("too_large", `The agent's card lists more than ${MAX_SKILLS} skills.`);
 
   const capabilities = objectOf(json.capabilities);
   const inputModes = stringsOf(json.defaultInputModes ?? json.default_input_modes);
@@ -80,16 +85,15 @@ function readSkill(skill: JsonObject, index: number, defaultModes: string[]): Sk
 
 function interfacesOf(card: JsonObject): Interface[] {
   const listed = (value: unknown) => listOf(value).filter(isObject);
-  const current = listed(card.supportedInterfaces ?? card.supported_interfaces);
-  if (current.length > 0) {
-    return current.map((entry) =>
-      readInterface(entry, versionOf(entry.protocolVersion ?? card.protocolVersion)),
-    );
-  }
-  // A card laid out the old way is served by an old SDK, whatever version it claims.
+  const current = listed(card.supportedInterfaces ?? card.supported_interfaces).map((entry) =>
+    readInterface(entry, versionOf(entry.protocolVersion ?? entry.protocol_version ?? card.protocolVersion)),
+  );
+  if (current.length > 0 && !stringOf(card.url)) return current;
+  // What is laid out the old way is served by an old SDK, whatever version the card claims.
   const main = { url: card.url, transport: card.preferredTransport ?? card.preferred_transport };
   const others = listed(card.additionalInterfaces ?? card.additional_interfaces);
-  return [...listed(card.interfaces), main, ...others].map((entry) => readInterface(entry, "0.3"));
+  const old = [...listed(card.interfaces), main, ...others].map((entry) => readInterface(entry, "0.3"));
+  return [...current, ...old];
 }
 
 function versionOf(value: unknown): Version {
@@ -108,7 +112,7 @@ function readInterface(entry: JsonObject, version: Version): Interface {
 
 function bindingOf(spelt: string): Binding | undefined {
   const name = spelt.toLowerCase().replace(/[^a-z]/g, "");
-  if (name.startsWith("jsonrpc")) return "jsonrpc";
+  if (name.includes("jsonrpc")) return "jsonrpc";
   if (name === "grpc") return "grpc";
   return /^(rest|https?(json)?)$/.test(name) ? "rest" : undefined;
 }

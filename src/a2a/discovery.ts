@@ -5,7 +5,8 @@ import { MAX_CARD_BYTES } from "../core/limits.ts";
 import { type Card, parseCard } from "./card.ts";
 import type { Credentials } from "./credentials.ts";
 import { agentJson, guardedFetch, readText } from "./fetch.ts";
-import { refusalOf } from "./refusal.ts";
+import { freshnessOf } from "./freshness.ts";
+import { isRefusal, refusalOf } from "./refusal.ts";
 
 export interface Discovered {
   card: Card;
@@ -18,62 +19,67 @@ export interface Discovered {
 export type OnAttempt = (url: URL, problem?: BridgeError) => void;
 
 const CARD_FILES = [AGENT_CARD_PATH, ".well-known/agent.json"];
-const DEFAULT_FRESH_MS = 60_000;
-const MAX_FRESH_MS = 300_000;
-
-/** Where a card may be, best first: under the base path, at the URL itself, then under the origin. */
-export function cardLocations(baseUrl: string): URL[] {
-  const base = new URL(baseUrl);
-  if (base.pathname.endsWith(".json")) return [base];
-  const under = (path: string) =>
-    CARD_FILES.map((file) => Object.assign(new URL(base), { pathname: `${path}/${file}` }));
-  const path = base.pathname.replace(/\/+$/, "");
-  return path ? [...under(path), base, ...under("")] : [...under(""), base];
-}
-
-export async function discover(
-  locations: URL[],
-  credentials: Credentials,
-  signal: AbortSignal,
-  onAttempt?: OnAttempt,
-): Promise<Discovered> {
-  const problems: BridgeError[] = [];
-  for (const url of locations) {
-    // A card that wants credentials must not give way to another agent's card at the origin.
-    if (problems.some(isLocked) && isAtOrigin(url) && !locations.slice(0, 1).every(isAtOrigin)) break;
-    try {
-      const found = await credentials.asBridge((headers) => fetchCard(url, headers, signal));
-      onAttempt?.(url);
-      return found;
-    } catch (error) {
-      if (!(error instanceof BridgeError)) throw error;
-      onAttempt?.(url, error);
-      if (!(error instanceof NoCard || isLocked(error))) throw error;
-      problems.push(error);
-    }
-  }
-  throw (
-    problems.find(isLocked) ??
-    new BridgeError(
-      "agent_unreachable",
-      `No Agent Card was found. Set base_url to the card's exact URL. ${problems.map(({ message }) => message).join(" ")}`,
-    )
-  );
-}
-
-function isLocked(problem: BridgeError): boolean {
-  return problem.reason === "agent_unauthorized";
-}
-
-function isAtOrigin(url: URL): boolean {
-  return url.pathname.startsWith("/.well-known/");
-}
 
 /** Something other than a card is at this location. */
 class NoCard extends BridgeError {
   constructor(url: URL, what: string) {
     super("agent_unreachable", `${shown(url)} gave ${what}.`);
   }
+}
+
+/**
+ * Finds one agent's card: under its base URL, at that URL, then under its origin. The origin's card may be
+ * another agent's, so it is never taken in place of one that is locked, failing, broken, or was there before.
+ */
+export class Discovery {
+  readonly #own: URL[];
+  #atOrigin: URL[];
+
+  constructor(
+    baseUrl: string,
+    private readonly credentials: Credentials,
+    private readonly onAttempt?: OnAttempt,
+  ) {
+    const base = new URL(baseUrl);
+    const under = (path: string) =>
+      CARD_FILES.map((file) => Object.assign(new URL(base), { pathname: `${path}/${file}` }));
+    const path = base.pathname.replace(/\/+$/, "");
+    this.#own = namesCard(base) ? [base] : [...under(path), base];
+    this.#atOrigin = namesCard(base) || !path ? [] : under("");
+  }
+
+  async find(signal: AbortSignal): Promise<Discovered> {
+    const problems: BridgeError[] = [];
+    const obstacle = () => problems.find((problem) => !(problem instanceof NoCard));
+    const own = await this.#firstOf(this.#own, problems, signal);
+    if (own) this.#atOrigin = [];
+    const found = own ?? (await this.#firstOf(obstacle() ? [] : this.#atOrigin, problems, signal));
+    if (found) return found;
+    const tried = problems.map(({ message }) => message).join(" ");
+    const advice = "No Agent Card was found. Set base_url to the card's exact URL.";
+    throw obstacle() ?? new BridgeError("agent_unreachable", `${advice} ${tried}`);
+  }
+
+  async #firstOf(urls: URL[], problems: BridgeError[], signal: AbortSignal): Promise<Discovered | undefined> {
+    for (const url of urls) {
+      try {
+        const found = await this.credentials.asBridge((headers) => fetchCard(url, headers, signal));
+        this.onAttempt?.(url);
+        return found;
+      } catch (error) {
+        if (!(error instanceof BridgeError)) throw error;
+        this.onAttempt?.(url, error);
+        const answered = error instanceof NoCard || isRefusal(error) || error.reason === "agent_bad_reply";
+        if (!answered) throw error;
+        problems.push(error);
+      }
+    }
+    return undefined;
+  }
+}
+
+function namesCard(url: URL): boolean {
+  return url.pathname.endsWith(".json");
 }
 
 async function fetchCard(url: URL, secret: Record<string, string>, signal: AbortSignal): Promise<Discovered> {
@@ -83,27 +89,16 @@ async function fetchCard(url: URL, secret: Record<string, string>, signal: Abort
   const { status } = response;
   if (!response.ok || response.headers.get("content-type")?.startsWith("text/event-stream")) {
     await response.body?.cancel();
-    const refused = status >= 500 || [401, 403, 429].includes(status);
+    // 501 is how some servers say that their endpoint takes no GET.
+    const refused = (status >= 500 && status !== 501) || [401, 403, 429].includes(status);
     throw refused ? refusalOf(undefined, status) : new NoCard(url, `HTTP ${status}`);
   }
   const json = agentJson(await readText(response, MAX_CARD_BYTES, signal));
   if (json === undefined) throw new NoCard(url, "something that is not JSON");
   try {
-    return { card: parseCard(json), url, freshMs: freshness(response.headers) };
+    return { card: parseCard(json), url, freshMs: freshnessOf(response.headers) };
   } catch (error) {
     // A base URL often has a JSON home page of its own.
-    throw url.pathname.endsWith(".json") ? error : new NoCard(url, "JSON that is not an Agent Card");
+    throw namesCard(url) ? error : new NoCard(url, "JSON that is not an Agent Card");
   }
-}
-
-/** RFC 9111, section 4.2. */
-function freshness(headers: Headers): number {
-  const control = headers.get("cache-control") ?? "";
-  if (/no-(cache|store)/i.test(control)) return 0;
-  const maxAge = /(?:^|[\s,])max-age="?(\d+)/i.exec(control)?.[1];
-  const expires = headers.get("expires");
-  let lifetime = DEFAULT_FRESH_MS;
-  if (maxAge) lifetime = (Number(maxAge) - (Number(headers.get("age")) || 0)) * 1000;
-  else if (expires) lifetime = Date.parse(expires) - (Date.parse(headers.get("date") ?? "") || Date.now());
-  return Math.min(Math.max(lifetime || 0, 0), MAX_FRESH_MS);
 }

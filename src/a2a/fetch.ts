@@ -27,8 +27,7 @@ export async function guardedFetch(first: URL, request: Outbound): Promise<Respo
       const cut = body !== undefined && codeOf(error) === "ECONNRESET";
       throw lost(error, signal, cut ? BROKE : `Cannot reach the agent at ${shown(url)}`);
     });
-    const moved = [301, 302, 307, 308].includes(response.status) || (response.status === 303 && !body);
-    const next = moved ? URL.parse(response.headers.get("location") ?? "", url.href) : null;
+    const next = redirectOf(response, url, method);
     if (!next) return response;
 
     await response.body?.cancel();
@@ -44,6 +43,16 @@ export async function guardedFetch(first: URL, request: Outbound): Promise<Respo
     url = next;
   }
   throw new BridgeError("agent_unreachable", `${shown(first)} redirects more than ${MAX_REDIRECTS} times.`);
+}
+
+function redirectOf({ status, headers }: Response, from: URL, method: string): URL | null {
+  const location = headers.get("location");
+  // A 303 says that a POST was carried out, so following it with the body would do the work twice.
+  const moved = [301, 302, 307, 308].includes(status) || (status === 303 && method === "GET");
+  const to = moved && location ? URL.parse(location, from.href) : null;
+  // Behind a proxy that ends TLS, a server that adds a trailing slash names itself as plain http.
+  if (to?.host === from.host && to.protocol === "http:") to.protocol = from.protocol;
+  return to;
 }
 
 /** Hands over a body as it arrives, and refuses one that grows past `limit`. */

@@ -12,7 +12,7 @@ export interface Route {
   tenant?: string;
 }
 
-/** The routes to try: the best first, then the other version, in case the card is wrong about that. */
+/** The routes to try: the card's best, then what the endpoint may speak if the card is wrong about it. */
 export function routesOf(card: Card, config: AgentConfig): [Route, ...Route[]] {
   const missing = card.requiredExtensions.filter((uri) => !config.extensions.includes(uri));
   if (missing.length > 0) {
@@ -32,7 +32,11 @@ export function routesOf(card: Card, config: AgentConfig): [Route, ...Route[]] {
   const version = config.version ?? (known.some((offer) => offer.version === "1.0") ? "1.0" : "0.3");
   const offer = offers.find((candidate) => candidate.version === version) ?? offers[0];
   const route = { url: addressOf(offer, binding, config), binding, version, tenant: offer?.tenant };
-  return config.version ? [route] : [route, { ...route, version: version === "1.0" ? "0.3" : "1.0" }];
+  const versions: Version[] = config.version ? [version] : [version, version === "1.0" ? "0.3" : "1.0"];
+  // Many a card says HTTP+JSON of a JSON-RPC endpoint, which is after all JSON over HTTP.
+  const bindings: Binding[] = binding === "rest" && !config.binding ? [binding, "jsonrpc"] : [binding];
+  const guesses = bindings.flatMap((binding) => versions.map((version) => ({ ...route, binding, version })));
+  return [route, ...guesses.slice(1)];
 }
 
 function unusable(problem: string): BridgeError {
@@ -57,8 +61,8 @@ function addressOf(offer: Interface | undefined, binding: Binding, config: Agent
 function httpAddress(text: string, base: URL): URL {
   const folder = new URL(`${base.origin}${base.pathname.replace(/\/(\.well-known\/.*|[^/]*\.json)?$/, "")}/`);
   if (!text) return /\.json$|\/\.well-known\//.test(base.pathname) ? folder : base;
-  // Both `host:8080/rpc` and `http://:8080/rpc` occur, and neither parses as it is meant.
-  const authority = /^(?:[a-z]+:\/\/[^/?#]*|[\w.-]+:\d+)/i.exec(text)?.[0];
+  // `host:8080/rpc`, `:8080/rpc` and `http://:8080/rpc` all occur, and none parses as it is meant.
+  const authority = /^(?:[a-z]+:\/\/[^/?#]*|[^/?#]*:\d+(?=[/?#]|$))/i.exec(text)?.[0];
   const named = URL.parse(text, folder.href);
   if (named && isAnotherPublicHost(named, base)) return named;
   const { pathname, search } =
@@ -67,7 +71,10 @@ function httpAddress(text: string, base: URL): URL {
 }
 
 function grpcAddress(text: string, base: URL): URL {
-  const spelt = text.replace(/^dns:\/*/, "").replace(/^grpc(s?):/, "http$1:");
+  const spelt = text
+    .replace(/^dns:\/*/, "")
+    .replace(/^grpc(s?):/, "http$1:")
+    .replace(/^:(?=\d)/, "localhost:");
   // A bare host:port says nothing of TLS, so a host elsewhere gets it, and this host is as secure as its card.
   const secure = withScheme(spelt, "https:");
   if (!secure) return new URL(base.origin);
