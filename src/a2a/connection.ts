@@ -4,7 +4,7 @@ import type { AgentConfig } from "../config/agent.ts";
 import type { Card } from "./card.ts";
 import { httpWire } from "./http-wire.ts";
 import type { AgentEvent, Message } from "./model.ts";
-import { isRefusal } from "./refusal.ts";
+import { isRefusal, Refusal } from "./refusal.ts";
 import { type Route, routesOf } from "./route.ts";
 import { type Exchange, HISTORY_LENGTH, type Operation, type Wire } from "./wire.ts";
 
@@ -17,18 +17,18 @@ export interface SendExchange extends Omit<Exchange, "onEvent"> {
 
 /** The way to one agent, as one card describes it, corrected by what the agent turns out to speak. */
 export class Connection {
-  #routes: [Route, ...Route[]];
+  /** The route that last worked, or else the card's best. */
+  route: Route;
+  readonly #routes: Route[];
   readonly #wires = new Map<Route, Promise<Wire>>();
 
   constructor(
     readonly card: Card,
     private readonly config: AgentConfig,
   ) {
-    this.#routes = routesOf(card, config);
-  }
-
-  get route(): Route {
-    return this.#routes[0];
+    const routes = routesOf(card, config);
+    this.#routes = routes;
+    this.route = routes[0];
   }
 
   /** 0.3 servers file a failure where only a held send sees it, and some 1.0 servers cancel a dropped one. */
@@ -36,74 +36,83 @@ export class Connection {
     return this.config.start ?? (route.version === "0.3" && this.card.streams ? "stream" : "detach");
   }
 
-  async send(message: Message, exchange: SendExchange): Promise<void> {
-    let heard = false;
-    const attempt = (streams: boolean) => (route: Route) => {
-      const mode = this.startOf(route) === "detach" ? "detach" : streams ? "stream" : "block";
-      const lossy = route.version === "0.3" && route.binding !== "jsonrpc";
-      const via = mode !== "stream" ? "reply" : lossy ? "lossy" : "stream";
-      const onEvent = (event: AgentEvent) => {
-        heard = true;
-        exchange.onEvent(event, via);
-      };
-      const { extensions } = this.config;
-      return this.#run(route, { kind: "send", message, extensions, mode }, { ...exchange, onEvent });
-    };
-    try {
-      await this.#inEitherVersion(attempt(this.card.streams), () => heard);
-    } catch (error) {
-      const streamed = this.card.streams && this.startOf(this.route) === "stream";
-      if (heard || !streamed || !(isRefusal(error, "dialect") || isRefusal(error, "unsupported")))
-        throw error;
-      // The card promised streaming and the endpoint has none.
-      await this.#inEitherVersion(attempt(false), () => heard);
-    }
+  send(message: Message, exchange: SendExchange): Promise<void> {
+    return this.#onAnyRoute(async (route) => {
+      const send = (mode: "detach" | "block" | "stream", via: Via) =>
+        this.#run(
+          route,
+          { kind: "send", message, extensions: this.config.extensions, mode },
+          { ...exchange, onEvent: (event) => exchange.onEvent(event, via) },
+        );
+      if (this.startOf(route) === "detach") return send("detach", "reply");
+      if (!this.card.streams) return send("block", "reply");
+      try {
+        await send("stream", route.version === "0.3" && route.binding !== "jsonrpc" ? "lossy" : "stream");
+      } catch (error) {
+        if (!isRefusal(error, "dialect") && !isRefusal(error, "unsupported")) throw error;
+        // The card promised streaming, and the endpoint may have none.
+        await send("block", "reply");
+      }
+    });
   }
 
   request(operation: Operation, exchange: Exchange): Promise<void> {
-    return this.#inEitherVersion(
-      (route) => this.#run(route, operation, exchange),
-      () => false,
-    );
+    const attempt = (route: Route) => this.#run(route, operation, exchange);
+    // A send or a read has settled the route by now, so a refused subscription says nothing about it.
+    return operation.kind === "subscribe" ? attempt(this.route) : this.#onAnyRoute(attempt);
   }
 
   close(): void {
     for (const wire of this.#wires.values()) wire.then((open) => open.close()).catch(() => {});
   }
 
-  /** A request refused for its dialect was not processed, so even a send may be tried in the other version. */
-  async #inEitherVersion(attempt: (route: Route) => Promise<void>, heard: () => boolean): Promise<void> {
-    const [first, other] = this.#routes;
-    try {
-      await attempt(first);
-    } catch (error) {
-      if (!other || heard() || !isRefusal(error, "dialect")) throw error;
-      await attempt(other);
-      this.#routes = [other, first];
+  /** A request refused for its dialect was not processed, so even a send may be tried in another. */
+  async #onAnyRoute(attempt: (route: Route) => Promise<void>): Promise<void> {
+    let first: unknown;
+    for (const route of new Set([this.route, ...this.#routes])) {
+      try {
+        return await attempt(route);
+      } catch (error) {
+        if (!isRefusal(error, "dialect")) throw error;
+        first ??= error;
+      }
     }
+    throw first;
   }
 
   async #run(route: Route, operation: Operation, exchange: Exchange): Promise<void> {
-    let wire = this.#wires.get(route);
-    if (!wire) {
-      wire =
-        route.binding === "grpc"
-          ? import("./grpc-wire.ts").then(({ grpcWire }) => grpcWire(route))
-          : httpWire(route);
-      this.#wires.set(route, wire);
-    }
-    const headers: Record<string, string> = { ...exchange.headers, [A2A_VERSION_HEADER]: route.version };
-    if (this.config.extensions.length > 0) {
-      const name = route.version === "0.3" ? LEGACY_HTTP_EXTENSION_HEADER : HTTP_EXTENSION_HEADER;
-      headers[name] = this.config.extensions.join(",");
-    }
+    const headers = { ...exchange.headers, ...this.#serviceParameters(route) };
     const asked = operation.kind === "get" ? operation.historyLength : HISTORY_LENGTH;
+    let heard = false;
     const onEvent = (event: AgentEvent) => {
+      heard = true;
+      this.route = route;
       if (event.kind === "task") event.task.historyCut = stopsShort(event.task.history, asked);
       exchange.onEvent(event);
     };
-    await (await wire).run(operation, { headers, signal: exchange.signal, onEvent });
+    try {
+      await (await this.#wire(route)).run(operation, { headers, signal: exchange.signal, onEvent });
+    } catch (error) {
+      // The agent has begun, so no error code can now mean that the request is safe to repeat.
+      throw heard && isRefusal(error) ? new Refusal("other", error.reason, error.message, error.said) : error;
+    }
   }
+
+  #wire(route: Route): Promise<Wire> {
+    const wire = this.#wires.get(route) ?? openWire(route);
+    this.#wires.set(route, wire);
+    return wire;
+  }
+
+  #serviceParameters({ version }: Route): Record<string, string> {
+    const extensions = this.config.extensions.join(",");
+    const name = version === "0.3" ? LEGACY_HTTP_EXTENSION_HEADER : HTTP_EXTENSION_HEADER;
+    return { [A2A_VERSION_HEADER]: version, ...(extensions && { [name]: extensions }) };
+  }
+}
+
+async function openWire(route: Route): Promise<Wire> {
+  return route.binding === "grpc" ? (await import("./grpc-wire.ts")).grpcWire(route) : httpWire(route);
 }
 
 function stopsShort(history: Message[], asked: number): boolean {

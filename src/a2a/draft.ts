@@ -1,4 +1,13 @@
-import { type AgentEvent, type Artifact, type Message, type Status, statusOf, type Task } from "./model.ts";
+import {
+  type AgentEvent,
+  type Artifact,
+  type Message,
+  type Part,
+  type Status,
+  statusOf,
+  type Task,
+  textsOf,
+} from "./model.ts";
 
 type Update = Exclude<AgentEvent, { kind: "message" }>;
 
@@ -40,7 +49,7 @@ export class Draft {
   /** What a snapshot leaves out is kept, since a later read may know less than the events did. */
   #snapshot({ status, artifacts, history, historyCut }: Task): boolean {
     let changed = this.#status(status);
-    if (artifacts.length > 0 && this.#artifacts.has("")) this.#forget("");
+    this.#forgetRefiled(artifacts);
     for (const artifact of artifacts) {
       changed ||= !Bun.deepEquals(this.#artifacts.get(artifact.id)?.parts, artifact.parts);
       this.#artifact(artifact, false);
@@ -71,16 +80,36 @@ export class Draft {
       return;
     }
     held.name = update.name ?? held.name;
-    // A second event under one id shows that the agent does keep its ids.
-    held.continues = false;
-    if (!append) held.parts = [];
+    // A closing update is often empty, and does not always say `append`.
+    if (update.parts.every((part) => part.kind === "text" && !part.text)) return;
+    // A second chunk under one id shows that the agent does keep its ids.
+    if (append) held.continues = false;
+    else held.parts = [];
     for (const part of update.parts) held.parts.push(part);
   }
 
-  #forget(id: string): void {
-    this.#artifacts.delete(id);
-    this.task.artifacts = this.task.artifacts.filter((artifact) => artifact.id !== id);
+  /** Some servers file under new ids what they streamed, or mint new ones for every read. */
+  #forgetRefiled(filed: Artifact[]): void {
+    const ids = new Set(filed.map(({ id }) => id));
+    const missing = this.task.artifacts.filter(({ id }) => !ids.has(id));
+    if (filed.length === 0 || missing.length === 0) return;
+    if (!this.#artifacts.has("") && !covers(filed, missing)) return;
+    for (const { id } of missing) this.#artifacts.delete(id);
+    this.task.artifacts = [...this.#artifacts.values()];
   }
+}
+
+/** Whether all that the `old` artifacts say is in the `filed` ones too. */
+function covers(filed: Artifact[], old: Artifact[]): boolean {
+  const [whole, parts] = [answerParts(filed), answerParts(old)];
+  return (
+    textsOf(whole).join("").includes(textsOf(parts).join("")) &&
+    parts.every((part) => part.kind === "text" || whole.some((other) => Bun.deepEquals(other, part)))
+  );
+}
+
+function answerParts(artifacts: Artifact[]): Part[] {
+  return artifacts.flatMap(({ parts }) => parts).filter((part) => !part.aside);
 }
 
 function sameMessage(one: Message | undefined, other: Message | undefined): boolean {

@@ -6,16 +6,16 @@ import {
   type AgentEvent,
   type Artifact,
   type Aside,
-  type Content,
   type Message,
-  type Part,
   STATES,
   type Status,
   statusOf,
   type Task,
 } from "./model.ts";
+import { readParts } from "./parts.ts";
 
 const WRAPPERS = [
+  "result",
   "task",
   "message",
   "msg",
@@ -29,10 +29,12 @@ const WRAPPERS = [
  * Reads a reply or stream event of any dialect. It goes by shape, because real agents leave out `kind`,
  * wrap what should be bare, and mix the spellings of two versions.
  */
-export function readEvent(value: unknown): AgentEvent | undefined {
-  if (!isObject(value)) return undefined;
-  const event = isEvent(value) ? value : WRAPPERS.map((name) => value[name]).find(isObject);
-  if (!event || !isEvent(event)) return undefined;
+export function readEvent(event: unknown): AgentEvent | undefined {
+  if (!isObject(event)) return undefined;
+  if (!isEvent(event))
+    return WRAPPERS.values()
+      .map((name) => readEvent(event[name]))
+      .find(Boolean);
 
   const aside = asideOf(event.metadata);
   const id = idOf(event.id);
@@ -44,7 +46,8 @@ export function readEvent(value: unknown): AgentEvent | undefined {
     return { kind: "artifact", taskId: taskId ?? id ?? "", contextId, artifact, append };
   }
   if (hasParts(event)) return { kind: "message", message: readMessage(event, aside) };
-  if (id && (!taskId || event.artifacts)) return { kind: "task", task: readTask(event, id, contextId) };
+  const snapshotId = (event.artifacts ?? event.history) ? (id ?? taskId) : !taskId && id;
+  if (snapshotId) return { kind: "task", task: readTask(event, snapshotId, contextId) };
   return { kind: "status", taskId: taskId ?? "", contextId, status: readStatus(event.status, aside) };
 }
 
@@ -55,7 +58,9 @@ export function badReply(problem: string): BridgeError {
 function isEvent(value: JsonObject): boolean {
   if (isObject(value.artifact) || isObject(value.status) || hasParts(value)) return true;
   // A ping such as {"status": "ok"} names no task.
-  return typeof value.status === "string" && (value.id ?? value.taskId) !== undefined;
+  return (
+    typeof value.status === "string" && !value.result && (value.id ?? value.taskId ?? value.task_id) != null
+  );
 }
 
 function hasParts(value: JsonObject): boolean {
@@ -84,16 +89,30 @@ function readTask(task: JsonObject, id: string, contextId: string): Task {
   };
 }
 
+/** Protobuf's JSON may give a state by its number, from 1. */
+const NUMBERED_STATES = [
+  "SUBMITTED",
+  "WORKING",
+  "COMPLETED",
+  "FAILED",
+  "CANCELED",
+  "INPUT_REQUIRED",
+  "REJECTED",
+  "AUTH_REQUIRED",
+] as const;
+
+function stateNamed(spelt: string) {
+  const name = spelt
+    .toUpperCase()
+    .replace(/[-_. ]|^TASK.?STATE/g, "")
+    .replace("CANCELLED", "CANCELED");
+  return STATES.find((state) => state.replace("_", "") === name);
+}
+
 function readStatus(value: unknown, aside?: Aside): Status {
   const { state: given, message, timestamp } = objectOf(value) ?? { state: value };
   const spelt = idOf(given) ?? "TASK_STATE_UNSPECIFIED";
-  const name = spelt
-    .replace(/([a-z])([A-Z])/g, "$1_$2")
-    .toUpperCase()
-    .replace(/[- ]/g, "_")
-    .replace(/^TASK_STATE_/, "")
-    .replace("CANCELLED", "CANCELED");
-  const state = STATES.find((known) => known === name);
+  const state = typeof given === "number" ? NUMBERED_STATES[given - 1] : stateNamed(spelt);
   const said = typeof message === "string" ? { parts: [message] } : objectOf(message);
   return {
     ...(state ? statusOf(state) : { state: "UNKNOWN", label: clip(spelt, 64) }),
@@ -132,30 +151,4 @@ function readArtifact(artifact: JsonObject, fallbackId: string, aside?: Aside): 
     name: stringOf(artifact.name),
     parts: readParts(artifact.parts, asideOf(artifact.metadata) ?? aside),
   };
-}
-
-function readParts(value: unknown, aside: Aside | undefined): Part[] {
-  return listOf(value).flatMap((item) => {
-    const part = typeof item === "string" ? { text: item } : objectOf(item);
-    if (!part || Object.keys(part).length === 0) return [];
-    const file = objectOf(part.file) ?? part;
-    return {
-      ...readContent(part, file),
-      name: stringOf(file.filename ?? file.name),
-      mediaType: stringOf(file.mediaType ?? file.media_type ?? file.mimeType ?? file.mime_type),
-      metadata: objectOf(part.metadata),
-      aside: asideOf(part.metadata) ?? aside,
-    };
-  });
-}
-
-function readContent(part: JsonObject, file: JsonObject): Content {
-  if (stringOf(part.text) === undefined && part.data != null) return { kind: "data", data: part.data };
-  const base64 = file.raw ?? file.bytes ?? file.fileWithBytes ?? file.file_with_bytes;
-  if (typeof base64 === "string") return { kind: "bytes", bytes: Buffer.from(base64, "base64") };
-  const url = stringOf(file.url ?? file.uri ?? file.fileWithUri ?? file.file_with_uri);
-  if (url) return { kind: "url", url };
-  if (typeof part.text === "string") return { kind: "text", text: part.text };
-  // A kind of part that no version defines is passed on rather than lost.
-  return { kind: "data", data: "data" in part ? null : part };
 }

@@ -64,6 +64,8 @@ function replaceClient(transport: Transport, address: string, secured: ChannelCr
   const options = {
     "grpc.max_receive_message_length": MAX_REPLY_BYTES,
     "grpc.max_reconnect_backoff_ms": 1000,
+    // A service config in DNS could ask for retries, and a send is never repeated.
+    "grpc.service_config_disable_resolution": 1,
   };
   const client: Client = Reflect.construct(stock.constructor, [address, secured, options]);
   Reflect.set(transport, "grpcClient", client);

@@ -1,6 +1,6 @@
 import { JsonRpcTransportFactory, RestTransportFactory, type Transport } from "@a2a-js/sdk/client";
 import { createParser } from "eventsource-parser";
-import { isObject, objectOf } from "../core/json.ts";
+import { isObject } from "../core/json.ts";
 import { MAX_REPLY_BYTES } from "../core/limits.ts";
 import { badReply, readEvent } from "./events.ts";
 import { agentJson, guardedFetch, readChunks, readText } from "./fetch.ts";
@@ -66,20 +66,26 @@ function withQuery(text: string, endpoint: URL): URL {
 
 async function readReply(response: Response, { signal, onEvent }: Exchange): Promise<void> {
   const json = agentJson(await readText(response, MAX_REPLY_BYTES, signal));
-  if (!response.ok) throw refusalOf(objectOf(json)?.error ?? json, response.status);
+  if (!response.ok) throw refusalOf(json, response.status);
   const event = opened(json);
   if (!event) throw badReply(json === undefined ? "it is not JSON" : "it holds neither a task nor a message");
   onEvent(event);
 }
 
+const TORN = "an event in its stream is not JSON";
+
 async function readStream(response: Response, { signal, onEvent }: Exchange): Promise<void> {
   const decoder = new TextDecoder();
+  let torn = false;
   const parser = createParser({
     onEvent({ event: type, data }) {
-      const json = agentJson(data);
-      if (type === "error") throw refusalOf(objectOf(json)?.error ?? json, response.status);
-      // Pings, `[DONE]` and stray bytes are not events.
+      // Some servers frame an event twice, or leave separators around it.
+      const json = agentJson(data.slice(data.indexOf("{"), data.lastIndexOf("}") + 1));
+      if (type === "error") throw refusalOf(json ?? data, response.status);
+      // Pings, `[DONE]` and stray bytes are not events. Content that cannot be read leaves a hole in the answer.
+      torn ||= json === undefined && data.includes('"parts"');
       const event = opened(json);
+      if (torn && event?.kind === "status" && event.status.state !== "WORKING") throw badReply(TORN);
       if (event) onEvent(event);
     },
   });
@@ -88,13 +94,14 @@ async function readStream(response: Response, { signal, onEvent }: Exchange): Pr
   );
   // Some servers end without closing their last event.
   parser.feed("\n\n");
+  if (torn) throw badReply(TORN);
 }
 
 /** Takes an event out of its JSON-RPC envelope, if it has one. */
 function opened(json: unknown): AgentEvent | undefined {
   if (!isObject(json)) return undefined;
-  const event = readEvent(json.result ?? json);
-  if (!event && json.error != null) throw refusalOf(json.error, 200);
+  const event = readEvent(json);
+  if (!event && json.error) throw refusalOf(json, 200);
   return event;
 }
 

@@ -1,5 +1,5 @@
 import { BridgeError, type Reason } from "../core/errors.ts";
-import { isObject, listOf, stringOf } from "../core/json.ts";
+import { isObject, listOf, objectOf, stringOf } from "../core/json.ts";
 
 /** What the bridge can do about a refusal. After all but `other`, the request was not processed. */
 type Kind = "dialect" | "unsupported" | "busy" | "credentials" | "other";
@@ -52,14 +52,28 @@ const ERROR_NAMES = new Map<unknown, string>([
   [-32602, "INVALID_PARAMS"],
 ]);
 
-/** Reads a JSON-RPC error or a `google.rpc.Status`, if there is one, beside the HTTP status. */
-export function refusalOf(error: unknown, status: number): Refusal {
-  const { code, message, details } = isObject(error) ? error : { message: error };
-  const name = ERROR_NAMES.get(code) ?? stringOf(listOf(details).find(isObject)?.reason) ?? "";
-  const how =
-    typeof code === "number" && code < 0 ? `error ${code}` : status >= 300 ? `HTTP ${status}` : "an error";
-  return namedRefusal(name, status, stringOf(message) ?? "", how);
+/** Reads a JSON-RPC error, a `google.rpc.Status`, problem details or a web framework's own error body. */
+export function refusalOf(body: unknown, status: number): Refusal {
+  const outer = objectOf(body) ?? { message: body };
+  const { code, message, detail, title, details, type, error } = objectOf(outer.error) ?? outer;
+  const reasons = listOf(details).flatMap((item) => (isObject(item) ? item.reason : []));
+  const name = ERROR_NAMES.get(code) ?? errorNameIn([...reasons, type, error]);
+  const said = [message, detail, title, error].map(stringOf).find(Boolean) ?? "";
+  if (typeof code === "number" && code < 0)
+    return namedRefusal(name ?? "OTHER", status, said, `error ${code}`);
+  return namedRefusal(name ?? "", status, said, status >= 300 ? `HTTP ${status}` : "an error");
 }
+
+/** `TASK_NOT_FOUND` is also written `.../errors/task-not-found` and `io.a2a.spec.TaskNotFoundError`. */
+function errorNameIn(labels: unknown[]): string | undefined {
+  const spelt = labels.map((label) => stringOf(label)?.replace(/[-_]/g, "").toUpperCase());
+  return ERROR_NAMES.values().find((name) =>
+    spelt.some((label) => label?.includes(name.replaceAll("_", ""))),
+  );
+}
+
+/** "Task 7 not found" is about the task, but "Task failed: file not found" is not. */
+const NO_SUCH_TASK = /\btask\b([^.:]|[.:]\S){0,100}\b(not found|does not exist)/i;
 
 export function namedRefusal(name: string, status: number, said: string, how: string): Refusal {
   const refusal = (kind: Kind, reason: Reason, message: string) => new Refusal(kind, reason, message, said);
@@ -68,10 +82,7 @@ export function namedRefusal(name: string, status: number, said: string, how: st
     return new Refusal(status === 401 ? "credentials" : "other", "agent_unauthorized", problem);
   }
   // Some servers give every error the same code, so the wording has to be read too.
-  if (
-    name === "TASK_NOT_FOUND" ||
-    /\btask\b[^.]{0,100}\b(not found|does not exist)/i.test(said.slice(0, 300))
-  ) {
+  if (name === "TASK_NOT_FOUND" || NO_SUCH_TASK.test(said.slice(0, MAX_QUOTE))) {
     return refusal("other", "task_not_found", "The agent does not know this task. It may have discarded it.");
   }
   if (/\b(still|already) (executing|running|processing|being processed|in progress)/i.test(said)) {

@@ -28,12 +28,20 @@ export function saidIn(task: Task): Said {
 }
 
 export function saidInMessages(messages: Message[]): Said {
-  const groups = messages.map(({ parts }) => parts.filter((part) => !part.aside));
-  const texts = groups.map((parts) => textsOf(parts).join("")).filter(Boolean);
-  // Whole messages have spaces inside and none at their ends. Tokens and chunks are the other way round.
-  const chunked = texts.some((text) => /^\s|\s$/.test(text) || !/\s|[.!?]$/.test(text));
-  const answer = chunked ? piecesOf(groups.flat()) : groups.flatMap((parts) => piecesOf(parts));
+  const groups = withoutRecap(withoutAsides(messages));
+  const texts = groups.map(textOf).filter(Boolean);
+  const chunked = texts.slice(1).some((text, index) => runsOn(texts[index] ?? "", text));
+  const answer = chunked
+    ? piecesOf(groups.flatMap(({ parts }) => parts))
+    : groups.flatMap(({ parts }) => piecesOf(parts));
   return { answer, status: [], partial: false };
+}
+
+/** Whole messages have no space at their ends, and are not a word or a piece of one. Chunks are like that. */
+function runsOn(before: string, after: string): boolean {
+  if (/\s/.test(before.slice(-1)) || /^\s/.test(after)) return true;
+  const hasToken = !/\s/.test(before) || !/\s/.test(after);
+  return hasToken && !/[.!?。]/.test(before.slice(-1)) && !/^\p{Lu}/u.test(after);
 }
 
 export function statusPieces(task: Task): Piece[] {
@@ -44,18 +52,43 @@ export function statusPieces(task: Task): Piece[] {
 }
 
 function artifactPieces(all: Artifact[]): Piece[] {
-  const artifacts = all
-    .filter((artifact) => !isInterrupt(artifact))
-    .map((artifact) => ({ ...artifact, parts: artifact.parts.filter((part) => !part.aside) }))
+  const artifacts = withoutAsides(all.filter((artifact) => !isInterrupt(artifact)));
+  return runsOf(artifacts)
+    .map(withoutRecap)
+    .flatMap((run) =>
+      isChunked(run)
+        ? piecesOf(
+            run.flatMap(({ parts }) => parts),
+            run[0]?.name,
+          )
+        : run.flatMap(({ parts, name }) => piecesOf(parts, name)),
+    );
+}
+
+interface Holder {
+  parts: Part[];
+}
+
+function textOf({ parts }: Holder): string {
+  return textsOf(parts).join("");
+}
+
+function withoutAsides<T extends Holder>(holders: T[]): T[] {
+  return holders
+    .map((holder) => ({ ...holder, parts: holder.parts.filter((part) => !part.aside) }))
     .filter(({ parts }) => parts.length > 0);
-  return runsOf(artifacts).flatMap((run) =>
-    isChunked(run)
-      ? piecesOf(
-          run.flatMap(({ parts }) => parts),
-          run[0]?.name,
-        )
-      : run.flatMap(({ parts, name }) => piecesOf(parts, name)),
-  );
+}
+
+/** Some servers follow their chunks with the whole text, and nothing marks it as replacing them. */
+function withoutRecap<T extends Holder>(holders: T[]): T[] {
+  const chunks = holders.slice(0, -1);
+  const last = holders.at(-1);
+  const recaps =
+    last &&
+    chunks.length > 1 &&
+    chunks.every(({ parts }) => soleText(parts)) &&
+    chunks.map(textOf).join("") === textOf(last);
+  return recaps ? [last] : holders;
 }
 
 /** Groups neighbours that could be one text: each a single text part, all under one name or none. */

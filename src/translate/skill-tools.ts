@@ -26,12 +26,9 @@ const everything = z.strictObject({
   message: z.string().optional().describe("What to ask of the agent, in plain language."),
   ...messageFields,
 });
-const ARGUMENTS = {
-  text: everything.omit({ data: true, files: true }),
-  data: everything.omit({ files: true }),
-  files: everything.omit({ data: true }),
-  everything,
-};
+const NO_DATA = everything.omit({ data: true });
+const NO_FILES = everything.omit({ files: true });
+const TEXT_ONLY = everything.omit({ data: true, files: true });
 
 /** `reserved` holds the tool names that the agent list chose, for any agent. */
 export function skillTools(card: Card, config: AgentConfig, reserved: ReadonlySet<string>): SkillTool[] {
@@ -69,16 +66,15 @@ function describe({ id, name, description, examples }: Skill, card: Card): strin
 
 type Input = Pick<SkillTool, "read"> & Pick<Tool, "inputSchema">;
 
-function messageInput({ inputModes }: Skill): Input {
+function argumentsFor(inputModes: string[]) {
   const data = inputModes.some((mode) => /json|^data$|^(\*|application)\/\*$/i.test(mode));
   const files = inputModes.some((mode) => !/^(text(\/plain)?|data|(application\/)?json)\s*(;|$)/i.test(mode));
-  const schema = data
-    ? files
-      ? ARGUMENTS.everything
-      : ARGUMENTS.data
-    : files
-      ? ARGUMENTS.files
-      : ARGUMENTS.text;
+  if (files) return data ? everything : NO_DATA;
+  return data ? NO_FILES : TEXT_ONLY;
+}
+
+function messageInput({ inputModes }: Skill): Input {
+  const schema = argumentsFor(inputModes);
   return {
     inputSchema: inputSchemaOf(schema, ["message"]),
     read(given) {

@@ -23,6 +23,7 @@ export function toolNames(agentId: string, skillIds: string[], reserved: Readonl
   });
   const rivals = Map.groupBy(spelt, (slug) => slug);
   const taken = new Set<string>();
+  const salts = new Map<string, number>();
   return skillIds.map((id, index) => {
     const slug = spelt[index] ?? "";
     const plain = `${agentId}__${slug}`;
@@ -31,7 +32,10 @@ export function toolNames(agentId: string, skillIds: string[], reserved: Readonl
     const marked = (...salt: string[]) =>
       `${plain.slice(0, MAX_PREFIX)}-${digest(agentId, id, ...salt).slice(0, DIGEST_CHARS)}`;
     let name = entitled && plain.length <= MAX_TOOL_NAME ? plain : marked();
-    for (let salt = index; taken.has(name) || reserved.has(name); salt++) name = marked(String(salt));
+    while (taken.has(name) || reserved.has(name)) {
+      salts.set(id, (salts.get(id) ?? 0) + 1);
+      name = marked(String(salts.get(id)));
+    }
     taken.add(name);
     return name;
   });
