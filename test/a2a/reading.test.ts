@@ -1,0 +1,192 @@
+import { describe, expect, test } from "bun:test";
+import * as fc from "fast-check";
+import { parseCard } from "../../src/a2a/card.ts";
+import { readEvent } from "../../src/a2a/events.ts";
+import { readParts } from "../../src/a2a/parts.ts";
+import { refusalOf } from "../../src/a2a/refusal.ts";
+
+const HI = { kind: "text", text: "Hi" };
+const BYTES = { kind: "bytes", bytes: Buffer.from("Hi") };
+const LINK = { kind: "url", url: "https://files.example/a" };
+
+test.each([
+  [{ type: "text", text: "Hi" }, HI],
+  [{ text: "Hi" }, HI],
+  ["Hi", HI],
+  [{ root: HI }, HI],
+  [{ text: "Hi", raw: "", url: "", data: null }, HI],
+  [{ kind: "text" }, { kind: "text", text: "" }],
+  [{ text: "", raw: "", url: LINK.url }, LINK],
+  [{ file: { uri: LINK.url, bytes: null, mime_type: "a/b" } }, { ...LINK, mediaType: "a/b" }],
+  [{ file: { fileWithUri: LINK.url } }, LINK],
+  [
+    { raw: "SGk=", filename: "a", mediaType: "a/b" },
+    { ...BYTES, name: "a", mediaType: "a/b" },
+  ],
+  [{ file: { bytes: "SGk", name: "a" } }, { ...BYTES, name: "a" }],
+  [{ file: { bytes: "" } }, { kind: "bytes", bytes: Buffer.alloc(0) }],
+  [{ file: { bytes: "data:image/png;base64,SGk=" } }, { ...BYTES, mediaType: "image/png" }],
+  [{ url: "data:image/png;base64,SGk=" }, { ...BYTES, mediaType: "image/png" }],
+  [{ data: false }, { kind: "data", data: false }],
+  [{ data: null }, { kind: "data", data: null }],
+  [
+    { data: { value: [1] }, metadata: { data_part_compat: true } },
+    { kind: "data", data: [1] },
+  ],
+  [
+    { kind: "form", form: {} },
+    { kind: "data", data: { kind: "form", form: {} } },
+  ],
+])("the part %j is read by what it holds", (part, expected) => {
+  expect(readParts([part])).toMatchObject([expected]);
+});
+
+test.each([
+  [{ adk_thought: true }, "thought"],
+  [{ thought: true }, "thought"],
+  [{ "example.org/agent": { kind: "reasoning" } }, "thought"],
+  [{ acme_type: "function_response" }, "trace"],
+  [{ type: "tool-call" }, "trace"],
+  [{ adk_thought: false }, undefined],
+  [{ afterthought: true, type: "report" }, undefined],
+])("the metadata %j marks a part as %p", (metadata, aside) => {
+  expect(readParts([{ ...HI, metadata }])[0].aside).toBe(aside);
+});
+
+test.each([
+  ["cancelled", "CANCELED"],
+  ["TASK_STATE_CANCELLED", "CANCELED"],
+  ["input_required", "INPUT_REQUIRED"],
+  ["InputRequired", "INPUT_REQUIRED"],
+  ["auth-required", "AUTH_REQUIRED"],
+  ["TaskState.completed", "COMPLETED"],
+  [3, "COMPLETED"],
+  [6, "INPUT_REQUIRED"],
+  [0, "UNKNOWN"],
+  ["unknown", "UNKNOWN"],
+  [undefined, "UNKNOWN"],
+])("the state %p is %s", (state, expected) => {
+  expect(readEvent({ id: "t", status: { state } }).task.status.state).toBe(expected);
+});
+
+describe("an event is known by its shape:", () => {
+  const status = { state: "completed" };
+  const artifact = { parts: [HI] };
+  test.each([
+    ["a task with no kind", { id: 7, status }, { task: { id: "7" } }],
+    [
+      "a task whose status is only a state",
+      { id: "t", status: "completed" },
+      { task: { status: { state: "COMPLETED" } } },
+    ],
+    [
+      "a task that calls its id taskId",
+      { taskId: "t", status, artifacts: [artifact] },
+      { task: { id: "t", artifacts: [artifact] } },
+    ],
+    [
+      "a task in snake case with nulls",
+      { id: "t", context_id: "c", status, artifacts: null, history: null },
+      { task: { contextId: "c" } },
+    ],
+    [
+      "history without ids",
+      { id: "t", status, history: [{ role: "USER", parts: [HI] }] },
+      { task: { history: [{ id: "", role: "user" }] } },
+    ],
+    [
+      "an artifact filed chunk by chunk",
+      { id: "t", status, artifacts: Array(2).fill({ artifactId: "a", ...artifact }) },
+      { task: { artifacts: [{ parts: [HI, HI] }] } },
+    ],
+    [
+      "a status message that is a string",
+      { taskId: "t", status: { ...status, message: "Hi" } },
+      { status: { message: { parts: [HI] } } },
+    ],
+    [
+      "an update beside empty alternatives",
+      { task: {}, message: null, status_update: { task_id: "t", status } },
+      { kind: "status", taskId: "t" },
+    ],
+    [
+      "an append inside its artifact",
+      { id: "t", artifact: { ...artifact, append: true } },
+      { kind: "artifact", taskId: "t", append: true },
+    ],
+    [
+      "a protobuf 0.3 message",
+      { msg: { role: "ROLE_AGENT", content: [{ text: "Hi" }] } },
+      { message: { role: "agent", parts: [HI] } },
+    ],
+  ])("%s", (_, event, expected) => {
+    expect(readEvent(event)).toMatchObject(expected);
+  });
+
+  test("nothing of any shape makes the reader throw", () => {
+    const key = fc.constantFrom(
+      "id",
+      "task",
+      "status",
+      "state",
+      "message",
+      "parts",
+      "artifact",
+      "artifacts",
+      "history",
+      "file",
+      "raw",
+      "data",
+      "text",
+      "metadata",
+    );
+    fc.assert(
+      fc.property(fc.object({ key, maxDepth: 4 }), (event) => void readEvent(event)),
+      { seed: 4, numRuns: 500 },
+    );
+  });
+});
+
+test.each([
+  [{ error: { code: -32001 } }, 200, "task_not_found"],
+  [{ error: { code: -32603, message: "Task not found: 7" } }, 200, "task_not_found"],
+  [{ error: { code: -32602, message: "Task a:b was specified but does not exist" } }, 200, "task_not_found"],
+  [{ error: { code: 404, details: [{ links: [] }, { reason: "TASK_NOT_FOUND" }] } }, 404, "task_not_found"],
+  [{ type: "https://errors.example/task-not-found", status: 404 }, 404, "task_not_found"],
+  [{ error: "org.example.TaskNotFoundError" }, 404, "task_not_found"],
+  [{ detail: "Task 7 not found" }, 404, "task_not_found"],
+  [{ error: { code: -32603, message: "Task failed: file not found" } }, 200, "agent_error"],
+  [{ error: { code: -32005 } }, 200, "invalid_input"],
+  [{ error: { code: -32603 } }, 403, "agent_unauthorized"],
+  [undefined, 413, "too_large"],
+  [undefined, 429, "agent_unreachable"],
+])("the error %j with HTTP %d is %s", (body, status, reason) => {
+  expect(refusalOf(body, status).reason).toBe(reason);
+});
+
+describe("a card", () => {
+  test("may leave out skill ids, and list its capabilities", () => {
+    const card = parseCard({
+      name: "A",
+      capabilities: ["streaming"],
+      default_input_modes: ["json"],
+      skills: [{ id: 7 }, { name: "Find" }, {}],
+    });
+    expect(card.skills.map(({ id, inputModes }) => `${id} ${inputModes}`)).toEqual([
+      "7 json",
+      "Find json",
+      "skill-3 json",
+    ]);
+    expect(card.streams).toBe(true);
+  });
+
+  test.each([
+    ["not a JSON object", []],
+    ["no name", { skills: [] }],
+    ["no skills, URL or capabilities", { name: "A" }],
+    ["skills are not a list of objects", { name: "A", skills: ["find"] }],
+    ["more than 10000 skills", { name: "A", skills: Array(10_001).fill({}) }],
+  ])("is refused with the words %j", (problem, json) => {
+    expect(() => parseCard(json)).toThrow(problem);
+  });
+});
