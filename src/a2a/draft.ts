@@ -7,6 +7,7 @@ import {
   statusOf,
   type Task,
   textsOf,
+  valueIn,
 } from "./model.ts";
 
 type Update = Exclude<AgentEvent, { kind: "message" }>;
@@ -19,6 +20,8 @@ export function idsOf(event: Update): { taskId: string; contextId: string } {
 export class Draft {
   readonly task: Task;
   readonly #artifacts = new Map<string, Artifact>();
+  /** The artifacts of the last snapshot and of the updates since, which the next snapshot may hold under new ids. */
+  readonly #recent = new Set<Artifact>();
 
   constructor(id: string, contextId: string) {
     this.task = { id, contextId, status: statusOf("WORKING"), artifacts: [], history: [] };
@@ -72,39 +75,45 @@ export class Draft {
   }
 
   #artifact(update: Artifact, append: boolean): void {
-    const held = this.#artifacts.get(update.id);
-    if (!held) {
-      const artifact = { ...update, parts: [...update.parts], continues: append };
-      this.#artifacts.set(update.id, artifact);
-      this.task.artifacts.push(artifact);
-      return;
-    }
+    const held = this.#artifacts.get(update.id) ?? this.#open(update.id, append);
+    this.#recent.add(held);
     held.name = update.name ?? held.name;
     // A closing update is often empty, and does not always say `append`.
     if (update.parts.every((part) => part.kind === "text" && !part.text)) return;
     // A second chunk under one id shows that the agent does keep its ids.
-    if (append) held.continues = false;
-    else held.parts = [];
+    if (append && held.parts.length > 0) held.continues = false;
+    if (!append) held.parts = [];
     for (const part of update.parts) held.parts.push(part);
+  }
+
+  #open(id: string, continues: boolean): Artifact {
+    const artifact = { id, parts: [], continues };
+    this.#artifacts.set(id, artifact);
+    this.task.artifacts.push(artifact);
+    return artifact;
   }
 
   /** Some servers file under new ids what they streamed, or mint new ones for every read. */
   #forgetRefiled(filed: Artifact[]): void {
+    if (filed.length === 0) return;
     const ids = new Set(filed.map(({ id }) => id));
-    const missing = this.task.artifacts.filter(({ id }) => !ids.has(id));
-    if (filed.length === 0 || missing.length === 0) return;
-    if (!this.#artifacts.has("") && !covers(filed, missing)) return;
-    for (const { id } of missing) this.#artifacts.delete(id);
-    this.task.artifacts = [...this.#artifacts.values()];
+    const missing = [...this.#recent].filter(({ id }) => !ids.has(id));
+    this.#recent.clear();
+    if (missing.length === 0 || !(this.#artifacts.has("") || covers(filed, missing))) return;
+    for (const artifact of missing.reverse()) {
+      this.#artifacts.delete(artifact.id);
+      this.task.artifacts.splice(this.task.artifacts.lastIndexOf(artifact), 1);
+    }
   }
 }
 
 /** Whether all that the `old` artifacts say is in the `filed` ones too. */
 function covers(filed: Artifact[], old: Artifact[]): boolean {
   const [whole, parts] = [answerParts(filed), answerParts(old)];
+  const values = new Set(whole.map((part) => JSON.stringify(valueIn(part))));
   return (
     textsOf(whole).join("").includes(textsOf(parts).join("")) &&
-    parts.every((part) => part.kind === "text" || whole.some((other) => Bun.deepEquals(other, part)))
+    parts.every((part) => part.kind === "text" || values.has(JSON.stringify(valueIn(part))))
   );
 }
 

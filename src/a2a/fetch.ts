@@ -18,7 +18,10 @@ const BROKE = "The connection broke, though the agent may have received the requ
 /** `fetch`, except that credentials and bodies stay on their origin and TLS is never downgraded. */
 export async function guardedFetch(first: URL, request: Outbound): Promise<Response> {
   const { method, body, signal, publicHeaders } = request;
-  let { headers } = request;
+  // Of two spellings of one name, the later wins. `fetch` would join their values.
+  let headers = Object.fromEntries(
+    Object.entries(request.headers).map(([name, value]) => [name.toLowerCase(), value]),
+  );
   let url = first;
   for (let hops = 0; hops <= MAX_REDIRECTS; hops++) {
     // Deadlines are the caller's: Bun's own would cut a quiet stream after five minutes.

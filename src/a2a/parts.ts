@@ -2,7 +2,7 @@ import { isObject, type JsonObject, objectOf, stringOf } from "../core/json.ts";
 import { asideOf } from "./asides.ts";
 import type { Aside, Content, Part } from "./model.ts";
 
-const DATA_URL = /^data:([^;,]*)[^,]*;base64,/i;
+const DATA_URL = /^data:([^;,]*)(?:;[^,]*)?;base64,/i;
 
 /** Reads parts of any dialect by what they hold, since `kind` may be missing or be called `type`. */
 export function readParts(value: unknown, aside: Aside | undefined): Part[] {

@@ -1,6 +1,6 @@
 import { type Artifact, type Message, type Part, type Task, textsOf } from "../a2a/model.ts";
 import { isInterrupt, questionOf } from "../a2a/question.ts";
-import { contentOf, type Piece, piecesOf } from "./pieces.ts";
+import { digestOf, type Piece, piecesOf } from "./pieces.ts";
 
 /** What the agent has to say. */
 export interface Said {
@@ -18,9 +18,12 @@ export function saidIn(task: Task): Said {
   const status = statusPieces(task);
   const artifacts = artifactPieces(task.artifacts);
   if (artifacts.length > 0) {
-    const repeats = (piece: Piece) =>
-      artifacts.some((other) => Bun.deepEquals(contentOf(other), contentOf(piece)));
-    return { answer: artifacts, status: status.filter((piece) => !repeats(piece)), partial: false };
+    const shown = new Set(status.length > 0 ? artifacts.map(digestOf) : []);
+    return {
+      answer: artifacts,
+      status: status.filter((piece) => !shown.has(digestOf(piece))),
+      partial: false,
+    };
   }
   if (status.length > 0) return { answer: [], status, partial: false };
   const since = task.history.slice(task.history.findLastIndex(({ role }) => role === "user") + 1);

@@ -125,6 +125,16 @@ test.each(BINDINGS)("the interface's tenant goes with sends and reads over %s", 
   expect(answerOf(await client.call("a2a_task", { taskId }))).toEqual(["For acme"]);
 });
 
+test("gRPC is not loaded for an agent that is reached over HTTP", async () => {
+  const loadsGrpc = async (file) => {
+    const code = `await import("../../src/a2a/${file}"); console.log(Object.keys(require.cache).join())`;
+    return (await Bun.spawn([process.execPath, "-e", code], { cwd: import.meta.dir }).stdout.text()).includes(
+      "grpc-js",
+    );
+  };
+  expect(await Promise.all(["agent.ts", "grpc-wire.ts"].map(loadsGrpc))).toEqual([false, true]);
+}, 30_000);
+
 test("a gRPC stream outlives a change of the card", async () => {
   const [started, finish] = [gate(), gate()];
   const script = async (stage) => {

@@ -140,7 +140,7 @@ describe("an event is known by its shape:", () => {
       "text",
       "metadata",
     );
-    fc.assert(
+    return fc.assert(
       fc.property(fc.object({ key, maxDepth: 4 }), (event) => void readEvent(event)),
       { seed: 4, numRuns: 500 },
     );

@@ -182,6 +182,11 @@ test("an agent's error is quoted, unless it repeats a credential", async () => {
   expect(await closing("Bad key s3cret-key-value")).not.toContain("s3cret");
 });
 
+test("an artifact that a later snapshot lacks is kept", async () => {
+  const { result } = await askWire(stream(working, chunk("early", "One."), done("Two.")));
+  expect(answerOf(result)).toEqual(["One.", "Two."]);
+});
+
 test("FAILED with no artifact is an error with the state and the reason", async () => {
   const { result } = await askWire({ send: task("failed", { message: says("No disk") }) });
   expect([result.isError, turnOf(result).state, ...answerOf(result)]).toEqual([

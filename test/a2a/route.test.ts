@@ -105,7 +105,7 @@ describe("where requests go", () => {
         }
       },
     );
-    fc.assert(property, { seed: 4, numRuns: 2000 });
+    return fc.assert(property, { seed: 4, numRuns: 2000 });
   });
 });
 

@@ -50,6 +50,15 @@ describe("work is started", () => {
   });
 });
 
+test("a configured header does not spoil one that the protocol sets", async () => {
+  const headers = { "Content-Type": "text/plain", "a2a-version": "9" };
+  const { agent } = await askWire({ send: done("Hello") }, { headers });
+  expect(agent.calls[0].headers.toJSON()).toMatchObject({
+    "content-type": "application/json",
+    "a2a-version": "0.3",
+  });
+});
+
 test("a task that outlasts the wait gives a handle first, and is sent once", async () => {
   const finish = gate();
   const agent = startAgent(async (stage) => {

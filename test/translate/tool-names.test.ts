@@ -26,7 +26,7 @@ test("names are valid, unique across agents, and lead back to their agent", () =
     );
     expect(new Set(names.map(({ name }) => name)).size).toBe(list.flatMap(([, skills]) => skills).length);
   });
-  fc.assert(property, SEEDED);
+  return fc.assert(property, SEEDED);
 });
 
 test("a skill keeps its name when the card is reordered, or gains a skill that is not spelt like it", () => {
@@ -35,7 +35,7 @@ test("a skill keeps its name when the card is reordered, or gains a skill that i
     expect(toolNames(id, skills.toReversed(), NONE).toReversed()).toEqual(names);
     expect(toolNames(id, ["brand-new", ...skills], NONE).slice(1)).toEqual(names);
   });
-  fc.assert(property, SEEDED);
+  return fc.assert(property, SEEDED);
 });
 
 test("a name is the skill's id where it can be, and is marked where it cannot", () => {
