@@ -1,7 +1,7 @@
-import { ProtocolErrorCode, readRequestBody } from "@modelcontextprotocol/server";
+import { readRequestBody } from "@modelcontextprotocol/server";
 import { nestsTooDeep, parseJson } from "../core/json.ts";
 import { MAX_REQUEST_BYTES } from "../core/limits.ts";
-import { oversized, TOO_DEEP, TOO_LONG, unread } from "../mcp/refusals.ts";
+import { NOT_JSON, oversized, TOO_DEEP, TOO_LONG } from "../mcp/refusals.ts";
 
 /** A request's JSON, or the response that refuses it. */
 export async function readBody(request: Request): Promise<{ json: unknown } | Response> {
@@ -9,8 +9,5 @@ export async function readBody(request: Request): Promise<{ json: unknown } | Re
   if (read.tooLarge) return Response.json(oversized(TOO_LONG), { status: 413 });
   if (nestsTooDeep(read.text)) return Response.json(oversized(TOO_DEEP), { status: 400 });
   const json = parseJson(read.text);
-  if (json !== undefined) return { json };
-  return Response.json(unread(ProtocolErrorCode.ParseError, "The request's body is not JSON."), {
-    status: 400,
-  });
+  return json === undefined ? Response.json(NOT_JSON, { status: 400 }) : { json };
 }

@@ -18,3 +18,5 @@ export function unread(
 export function oversized(problem: string, id?: string | number): JSONRPCErrorResponse {
   return unread(ProtocolErrorCode.InternalError, problem, { reason: "too_large" }, id);
 }
+
+export const NOT_JSON = unread(ProtocolErrorCode.ParseError, "The request is not JSON.");

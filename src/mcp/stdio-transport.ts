@@ -1,9 +1,9 @@
 import { type Readable, Transform, type TransformCallback, type Writable } from "node:stream";
-import type { JSONRPCMessage, RequestId } from "@modelcontextprotocol/server";
+import type { JSONRPCErrorResponse, JSONRPCMessage, RequestId } from "@modelcontextprotocol/server";
 import { StdioServerTransport } from "@modelcontextprotocol/server/stdio";
 import { nestsTooDeep, parseJson } from "../core/json.ts";
 import { MAX_REQUEST_BYTES, MAX_STDIO_BYTES } from "../core/limits.ts";
-import { oversized, TOO_DEEP, TOO_LONG, TOO_LONG_FOR_STDIO } from "./refusals.ts";
+import { NOT_JSON, oversized, TOO_DEEP, TOO_LONG, TOO_LONG_FOR_STDIO } from "./refusals.ts";
 
 const NEWLINE = 0x0a;
 const MAX_LINE_BYTES = MAX_REQUEST_BYTES + 1;
@@ -15,7 +15,7 @@ export class BoundedTransport extends StdioServerTransport {
   readonly ended: Promise<void>;
 
   constructor(input: Readable, output: Writable) {
-    const lines = new BoundedLines((problem, id) => void this.send(oversized(problem, id)).catch(() => {}));
+    const lines = new BoundedLines((refusal) => void this.send(refusal).catch(() => {}));
     super(lines, output, { maxBufferSize: 2 * MAX_LINE_BYTES });
     // Each message that waits for a slow reader adds a listener.
     output.setMaxListeners(0);
@@ -34,12 +34,12 @@ export class BoundedTransport extends StdioServerTransport {
   }
 }
 
-/** Passes on whole lines, and drops one that is past a limit. The SDK's own guard would close the connection. */
+/** Passes on lines of JSON within the limits. The SDK would close on a long line, and say nothing of a broken one. */
 class BoundedLines extends Transform {
   #held: Buffer[] = [];
   #size = 0;
 
-  constructor(private readonly refuse: (problem: string, id: RequestId | undefined) => void) {
+  constructor(private readonly refuse: (refusal: JSONRPCErrorResponse) => void) {
     super();
   }
 
@@ -57,14 +57,18 @@ class BoundedLines extends Transform {
 
   #endLine(): void {
     const line = Buffer.concat(this.#held);
-    // Brackets and quotes are ASCII, so the line need not be decoded to be measured.
-    const problem =
-      this.#size > MAX_LINE_BYTES ? TOO_LONG : nestsTooDeep(line.toString("latin1")) && TOO_DEEP;
+    const refusal = this.#size > MAX_LINE_BYTES ? oversized(TOO_LONG, requestIdIn(line)) : refusalOf(line);
     this.#held = [];
     this.#size = 0;
-    if (problem) this.refuse(problem, requestIdIn(line));
+    if (refusal) this.refuse(refusal);
     else this.push(line);
   }
+}
+
+function refusalOf(line: Buffer): JSONRPCErrorResponse | undefined {
+  const text = line.toString();
+  if (nestsTooDeep(text)) return oversized(TOO_DEEP, requestIdIn(line));
+  return text.trim() && parseJson(text) === undefined ? NOT_JSON : undefined;
 }
 
 function edgesOf(line: Buffer): [head: Buffer, tail: Buffer] {

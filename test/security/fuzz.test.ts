@@ -218,7 +218,7 @@ test.each([
 
 test(
   "any question gives a form that MCP allows, and any answer is sent or refused by name",
-  () => {
+  async () => {
     const samples = mutated([
       SCHEMA,
       { schema: SCHEMA },
@@ -229,8 +229,8 @@ test(
       fc.dictionary(oddText, anyJson),
     );
     const seen = new Set();
-    fc.assert(
-      fc.property(samples, answers, (data, answer) => {
+    await fc.assert(
+      fc.asyncProperty(samples, answers, async (data, answer) => {
         const message = { id: "m1", role: "agent", parts: [{ kind: "data", data }] };
         const question = questionOf({
           status: { state: "INPUT_REQUIRED", message },

@@ -97,6 +97,12 @@ describe.each(["http", "stdio"])("over %s", (transport) => {
     await stillServes();
   });
 
+  test("a request that is not JSON gets a parse error", async () => {
+    const { send, stillServes } = await start(transport);
+    expect((await send(ask("fine").slice(0, -1))).error.code).toBe(-32700);
+    await stillServes();
+  });
+
   const CARD = JSON.stringify({ name: "odd", url: "/rpc", skills: [] });
 
   test("a card of 1 MiB is read", async () => {
@@ -125,7 +131,12 @@ describe.each(["http", "stdio"])("over %s", (transport) => {
     ],
     ["a stream that is over after decompression", "stream", () => eventStream(OVER_LIMIT, GZIP), "64 MiB"],
     ["a reply that is too deep", "detach", () => new Response(nested(129)), "128 deep"],
-    ["an event that is too deep", "stream", () => eventStream(WORKING + eventOf(nested(129))), "128 deep"],
+    [
+      "an event that is too deep",
+      "stream",
+      () => eventStream(WORKING + eventOf(`{"result":${nested(128)}}`)),
+      "128 deep",
+    ],
   ])(
     "%s is refused",
     async (_, mode, reply, limit) => {

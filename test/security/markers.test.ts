@@ -259,7 +259,7 @@ test.todo("a whole header line in place of its name is not shown", async () => {
   expect(leaksIn(error.message)).toEqual([]);
 });
 
-test.todo("check shows no secret when an agent repeats them", async () => {
+test("check shows no secret when an agent repeats them", async () => {
   const agent = startAgent(undefined, {
     intercept: (_, { url, headers }) =>
       Response.json(rpcError(-32603)(JSON.stringify([url, headers])), { status: 500 }),
