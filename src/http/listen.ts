@@ -20,12 +20,7 @@ export interface Listener {
   close(): Promise<void>;
 }
 
-export async function listen(
-  services: Services,
-  access: Access,
-  metrics: Metrics,
-  idleTimeoutS = IDLE_TIMEOUT_S,
-): Promise<Listener> {
+export async function listen(services: Services, access: Access, metrics: Metrics): Promise<Listener> {
   const { host, port } = services.settings;
   const endpoint = createEndpoint(services);
   const app = await createApp(services, endpoint, access, metrics);
@@ -35,7 +30,7 @@ export async function listen(
       port,
       // Elysia shares ports by default, and a second bridge with another key would then take half the calls.
       reusePort: false,
-      idleTimeout: idleTimeoutS,
+      idleTimeout: IDLE_TIMEOUT_S,
       // The app holds bodies to its own limit, with a message that names it.
       maxRequestBodySize: Number.MAX_SAFE_INTEGER,
       development: false,

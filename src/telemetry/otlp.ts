@@ -6,7 +6,7 @@ import {
   SpanStatusCode,
   trace,
 } from "@opentelemetry/api";
-import { setGlobalErrorHandler, W3CTraceContextPropagator } from "@opentelemetry/core";
+import { ExportResultCode, W3CTraceContextPropagator } from "@opentelemetry/core";
 import { OTLPTraceExporter as JsonExporter } from "@opentelemetry/exporter-trace-otlp-http";
 import { OTLPTraceExporter as ProtobufExporter } from "@opentelemetry/exporter-trace-otlp-proto";
 import {
@@ -15,7 +15,7 @@ import {
   envDetector,
   resourceFromAttributes,
 } from "@opentelemetry/resources";
-import { BatchSpanProcessor, TracerProvider } from "@opentelemetry/sdk-trace";
+import { BatchSpanProcessor, type SpanExporter, TracerProvider } from "@opentelemetry/sdk-trace";
 import { codeOf } from "../core/errors.ts";
 import { PRODUCT, VERSION } from "../core/product.ts";
 import { settlesWithin } from "../core/time.ts";
@@ -30,10 +30,11 @@ export function otlpTracer(variables: Variables, instanceId: string, log: Log): 
   const settings = new OtelSettings(variables, log);
   const protocol = settings.protocol();
   if (!protocol) return undefined;
-  const exportFailed = (error: unknown) => log.warn("traces.export_failed", { cause: causeOf(error) });
-  setGlobalErrorHandler(exportFailed);
 
-  const exporter = protocol === "http/json" ? new JsonExporter() : new ProtobufExporter();
+  const exporter = loggingFailures(
+    protocol === "http/json" ? new JsonExporter() : new ProtobufExporter(),
+    log,
+  );
   const own = { "service.name": PRODUCT, "service.version": VERSION, "service.instance.id": instanceId };
   const provider = new TracerProvider({
     resource: defaultResource()
@@ -69,8 +70,22 @@ export function otlpTracer(variables: Variables, instanceId: string, log: Log): 
       };
     },
     async shutdown() {
-      await settlesWithin(FLUSH_MS, provider.shutdown().catch(exportFailed));
+      await settlesWithin(FLUSH_MS, provider.shutdown());
     },
+  };
+}
+
+function loggingFailures(exporter: SpanExporter, log: Log): SpanExporter {
+  return {
+    export(spans, done) {
+      exporter.export(spans, (result) => {
+        if (result.code === ExportResultCode.FAILED) {
+          log.warn("traces.export_failed", { spans: spans.length, cause: causeOf(result.error) });
+        }
+        done(result);
+      });
+    },
+    shutdown: () => exporter.shutdown(),
   };
 }
 
