@@ -19,9 +19,8 @@ export const SETTINGS_OF = {
   stdio: allBut(...ADDRESS, ...SERVER),
   demo: allBut(...AGENTS),
   check: only(...AGENTS, ...TIMEOUTS, "tools"),
-  ask: only(...AGENTS, ...KEYS, ...TIMEOUTS, "upstreamSilenceMs", "handleTtlMs", "logLevel"),
+  ask: only(...AGENTS, ...KEYS, ...TIMEOUTS, "upstreamSilenceMs", "handleTtlMs"),
   connect: allBut(...SERVER),
-  keygen: [],
   inspect: only(...KEYS, "auth", "oauthIssuer"),
 } satisfies Record<string, SettingRow[]>;
 

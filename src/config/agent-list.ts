@@ -22,7 +22,9 @@ export async function loadAgents(
   const agents = named.length > 0 ? named.map((name) => namedAgent(name, configured)) : configured;
   if (agents.length === 0) {
     throw new ConfigError(
-      "No agents. Name one by its URL on the command line, or set BRIDGE_AGENTS_FILE or BRIDGE_AGENTS_CONFIG.",
+      settings.agentsFile
+        ? `BRIDGE_AGENTS_FILE (${settings.agentsFile}) lists no agents. Add one, with an agent_id and a base_url.`
+        : "No agents. Name one by its URL on the command line, or set BRIDGE_AGENTS_FILE or BRIDGE_AGENTS_CONFIG.",
     );
   }
   refuseRepeats(

@@ -23,7 +23,10 @@ const httpUrl = text
     message: "must be a URL that starts with http:// or https://",
     abort: true,
   })
-  .refine((url) => !new URL(url).username, "must not hold a user name or password. Put those in headers");
+  .refine(
+    (url) => !new URL(url).username && !new URL(url).password,
+    "must not hold a user name or password. Put those in headers",
+  );
 
 const oauth = fields({
   grant: z.enum(["client_credentials", "token_exchange"]).default("client_credentials"),
@@ -41,7 +44,11 @@ const skill = fields({
     .max(MAX_TOOL_NAME, `must be at most ${MAX_TOOL_NAME} characters`)
     .refine((name) => !GENERIC_TOOL.test(name), "is the name of a generic tool")
     .optional(),
-  description: text.optional(),
+  description: z
+    .string()
+    .trim()
+    .transform((description) => description || undefined)
+    .optional(),
   hidden: yesOrNo.optional(),
   input_schema: z.looseObject({ type: z.literal("object", 'must be "object"') }).optional(),
 });

@@ -5,6 +5,9 @@ export class ConfigError extends Error {}
 
 /** The known name that `name` is probably a slip for. */
 export function meant(name: string, known: readonly string[]): string | undefined {
+  if (known.length === 0) return undefined;
   const nearest = closest(name, known);
-  return known.length > 0 && distance(name, nearest) <= 2 ? nearest : undefined;
+  // Two edits make one short word into another, as PATH into AUTH. Two letters swapped are still a slip.
+  const swapped = [...name].sort().join() === [...nearest].sort().join();
+  return distance(name, nearest) <= (nearest.length > 4 || swapped ? 2 : 1) ? nearest : undefined;
 }

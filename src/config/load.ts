@@ -2,7 +2,7 @@ import type { AgentConfig } from "./agent.ts";
 import { loadAgents } from "./agent-list.ts";
 import { ConfigError, meant } from "./error.ts";
 import { readText } from "./files.ts";
-import { SETTINGS, type SettingRow, type Settings, settingsSchema } from "./settings.ts";
+import { PREFIX, SETTINGS, type SettingRow, type Settings, settingsSchema } from "./settings.ts";
 
 export type Environment = Record<string, string | undefined>;
 /** Flag values by setting key, as in `{ waitMs: "0" }`. */
@@ -70,10 +70,15 @@ function find(
 function refuseMisspelt(env: Environment): void {
   const known = SETTINGS.flatMap(({ variable, secret }) =>
     secret ? [variable, `${variable}_FILE`] : variable,
-  );
-  for (const name of Object.keys(env)) {
-    if (!name.startsWith("BRIDGE_") || known.includes(name) || !env[name]?.trim()) continue;
-    const guess = meant(name, known) ?? known.find((variable) => variable === `${name}_MS`);
-    if (guess) throw new ConfigError(`${name} is not a setting. Did you mean ${guess}?`);
+  ).map((variable) => variable.slice(PREFIX.length));
+  for (const [variable, value] of Object.entries(env)) {
+    const name = variable.slice(PREFIX.length);
+    if (!variable.startsWith(PREFIX) || known.includes(name) || !value?.trim()) continue;
+    const guess =
+      meant(name.toUpperCase(), known) ??
+      known.find(
+        (setting) => setting === `${name}_MS` || setting === `${name}_CONFIG` || name === `${setting}_FILE`,
+      );
+    if (guess) throw new ConfigError(`${variable} is not a setting. Did you mean ${PREFIX}${guess}?`);
   }
 }

@@ -88,7 +88,13 @@ export const settingsSchema = z.object({
     about: "where a generated key and token are kept",
     fallback: "$STATE_DIRECTORY, else the XDG state folder",
   }),
-  host: setting(z.string().default("127.0.0.1"), { about: "the address to listen on" }),
+  host: setting(
+    z
+      .string()
+      .transform((host) => host.replace(/^\[(.*)\]$/, "$1"))
+      .default("127.0.0.1"),
+    { about: "the address to listen on" },
+  ),
   port: setting(whole(0, 65535).default(8722), { about: "the port to listen on; 0 picks a free one" }),
   auth: setting(oneOf("token", "oauth", "none").default("token"), {
     about: "how callers prove who they are: token, oauth, or none (loopback only)",
@@ -156,11 +162,13 @@ export interface SettingRow extends Help {
   flag: string;
 }
 
+export const PREFIX = "BRIDGE_";
+
 export const SETTINGS: SettingRow[] = Object.entries(settingsSchema.shape).map(([key, schema]) => {
   const words = key.replace(/[A-Z]/g, "-$&").toLowerCase();
   return {
     key,
-    variable: `BRIDGE_${words.replaceAll("-", "_").toUpperCase()}`,
+    variable: `${PREFIX}${words.replaceAll("-", "_").toUpperCase()}`,
     flag: `--${words}`,
     about: "",
     fallback: String(schema.parse(undefined) ?? "") || undefined,

@@ -1,6 +1,6 @@
 import type { Binding, Version } from "../../a2a/card.ts";
 
-/** One thing that was tried. Only `failed` keeps an agent from working; `missed` is a place that had no card. */
+/** One thing that was tried. Only `failed` fails the check; `missed` is a place that had no card. */
 export interface Step {
   step: "card" | "endpoint" | "probe" | "tools" | "skills" | "access";
   status: "ok" | "missed" | "skipped" | "warning" | "failed";

@@ -6,7 +6,7 @@ import { EXIT, UsageError } from "../exit.ts";
 import { printer, type Terminal } from "../terminal.ts";
 import { endpointOf, httpServer, tokenFor } from "./address.ts";
 import { CLIENTS, type Client, type Server } from "./clients.ts";
-import { launchOf } from "./launch.ts";
+import { HOLDS_A_PATH, launchOf } from "./launch.ts";
 import { setUpOf, waitFor } from "./set-up.ts";
 
 /** Only the set-up goes to stdout, so it can be piped or appended to a file. */
@@ -72,7 +72,7 @@ function* cautions(
     yield `${name} may read a $ in these values as a variable of its own. Keep such a value in a file instead.`;
   }
   const copied = Object.keys((server.type === "http" ? server.headers : server.env) ?? {});
-  const secrets = copied.filter((variable) => !variable.endsWith("_FILE"));
+  const secrets = copied.filter((variable) => !HOLDS_A_PATH.test(variable));
   if (secrets.length > 0) {
     const what = server.type === "http" ? "the bridge's token" : `the values of ${secrets.join(", ")}`;
     yield `This holds ${what}. Keep it out of version control.`;

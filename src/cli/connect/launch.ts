@@ -9,7 +9,7 @@ import type { Server } from "./clients.ts";
 
 /** What decides how agents are reached and traced, beside the bridge's own settings. */
 const AMBIENT = /^((https?|no)_proxy|NODE_EXTRA_CA_CERTS|OTEL_\w+)$/i;
-const PATHS = /_FILE$|^NODE_EXTRA_CA_CERTS$/;
+export const HOLDS_A_PATH = /_FILE$|^NODE_EXTRA_CA_CERTS$/;
 
 /**
  * The command that serves these agents as they are configured here and now. A client may launch it with no PATH,
@@ -23,27 +23,27 @@ export async function launchOf(
   waitMs: number,
 ): Promise<Server> {
   const carried: Record<string, string> = {};
+  const carry = (name: string) => {
+    const value = env[name];
+    if (value) carried[name] = HOLDS_A_PATH.test(name) ? resolve(value.trim()) : value;
+  };
+  for (const name of Object.keys(env)) if (AMBIENT.test(name)) carry(name);
+  // Loading the list shows which variables it refers to.
   const noting = new Proxy(env, {
     get(_, name: string) {
-      if (env[name]) carried[name] = env[name];
+      carried[name] = env[name] ?? "";
       return env[name];
     },
   });
   refuseIdentitySettings(await loadAgents(named, settings, noting));
-  for (const [name, value] of Object.entries(env)) {
-    if (value && AMBIENT.test(name)) carried[name] = PATHS.test(name) ? resolve(value) : value;
-  }
 
   const args = ["stdio", ...named, "--wait-ms", String(waitMs)];
   const stateDir = resolve(stateDirOf(settings, env));
   if (stateDir !== stateDirOf({}, { HOME: env.HOME })) args.push("--state-dir", stateDir);
   for (const { row, source, text } of givenSettings(env, flags)) {
     if (!SETTINGS_OF.stdio.includes(row) || row.key === "waitMs" || row.key === "stateDir") continue;
-    const value = PATHS.test(row.secret ? source : row.variable)
-      ? resolve(row.secret ? (env[source] ?? "").trim() : text)
-      : text;
-    if (row.secret) carried[source] = value;
-    else args.push(row.flag, value);
+    if (row.secret) carry(source);
+    else args.push(row.flag, row.key === "agentsFile" ? resolve(text) : text);
   }
   const [command, ...before] = ownCommand();
   return {

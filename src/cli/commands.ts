@@ -1,0 +1,124 @@
+import { Option } from "commander";
+import type { Flags } from "../config/load.ts";
+import { newSecret } from "../config/secrets.ts";
+import type { SettingRow } from "../config/settings.ts";
+import { PRODUCT } from "../core/product.ts";
+import { EXIT } from "./exit.ts";
+import { SETTINGS_OF } from "./settings-of.ts";
+import type { Terminal } from "./terminal.ts";
+
+export interface CommandSpec {
+  about: string;
+  /** Each argument's help, by its usage. */
+  takes?: Record<string, string>;
+  options?: Option[];
+  settings: SettingRow[];
+  examples: string[];
+  /** Gives the exit code. */
+  run(args: string[], flags: Flags, terminal: Terminal): Promise<number>;
+}
+
+const AGENT = "URL, id=URL, or the id of an agent in the agent list";
+const AGENTS = { "[agent...]": `${AGENT}; with none, the whole list` };
+
+/** Each command is loaded when it runs, so none pays for another's libraries. */
+export const COMMANDS: Record<string, CommandSpec> = {
+  serve: {
+    about: "serve agents over Streamable HTTP",
+    takes: AGENTS,
+    settings: SETTINGS_OF.serve,
+    examples: [
+      "serve https://agent.example",
+      "serve docs=https://docs.example ops=http://localhost:9000",
+      "serve --agents-file agents.yaml --port 9100",
+    ],
+    run: async (...given) => (await import("./serve.ts")).serve(...given),
+  },
+  stdio: {
+    about: "serve agents to the client that launched it",
+    takes: AGENTS,
+    settings: SETTINGS_OF.stdio,
+    examples: ["stdio https://agent.example", "stdio --agents-file /path/to/agents.yaml"],
+    run: async (...given) => (await import("./stdio.ts")).stdio(...given),
+  },
+  demo: {
+    about: "show one task, then serve the sample agent",
+    settings: SETTINGS_OF.demo,
+    examples: ["demo", "demo --port 9100"],
+    run: async (_, ...given) => (await import("./demo.ts")).demo(...given),
+  },
+  check: {
+    about: "try each agent, and say what is wrong and the fix",
+    takes: AGENTS,
+    options: [new Option("--json", "print the report as JSON")],
+    settings: SETTINGS_OF.check,
+    examples: ["check https://agent.example", "check --agents-file agents.yaml --json"],
+    run: async (...given) => (await import("./check/command.ts")).check(...given),
+  },
+  ask: {
+    about: "talk to an agent from the terminal",
+    takes: { "<agent>": AGENT, "[message...]": "what to say; - reads it from standard input" },
+    options: [
+      new Option("--skill <id>", "the skill to ask for"),
+      new Option("--data <json>", "a JSON object to send as a data part"),
+      new Option("--save <folder>", "also write the answer and its files there; nothing is overwritten"),
+      new Option("--context <handle>", "start new work in that conversation"),
+      new Option("--task <handle>", "answer that task or, with no message, follow it").conflicts([
+        "context",
+        "skill",
+      ]),
+      new Option("--cancel", "with --task: ask the agent to stop").conflicts(["data", "save"]),
+    ],
+    settings: SETTINGS_OF.ask,
+    examples: [
+      'ask https://agent.example "What can you do?"',
+      'ask https://agent.example "Draw a chart" --save out',
+      "ask https://agent.example < question.txt",
+      'ask https://agent.example --task HANDLE "Yes, go ahead"',
+    ],
+    run: async ([agent = "", ...words], ...given) =>
+      (await import("./ask/command.ts")).ask(agent, words, ...given),
+  },
+  connect: {
+    about: "print an MCP client's set-up",
+    takes: {
+      "<client>": "claude-code, claude-desktop, cursor, vscode, codex or gemini",
+      "[agent...]": `${AGENT}. With agents the client launches the bridge; with none it uses HTTP`,
+    },
+    options: [
+      new Option(
+        "--stdio",
+        "have the client launch the bridge, with the agent list that the environment names",
+      ),
+    ],
+    settings: SETTINGS_OF.connect,
+    examples: [
+      "connect claude-code",
+      "connect claude-desktop https://agent.example",
+      "connect codex --agents-file agents.yaml",
+      `connect cursor --state-dir /var/lib/${PRODUCT}`,
+    ],
+    run: async ([client = "", ...agents], ...given) =>
+      (await import("./connect/command.ts")).connect(client, agents, ...given),
+  },
+  keygen: {
+    about: "print a new seal key",
+    settings: [],
+    examples: ["keygen"],
+    async run(_args, _flags, { stdout }) {
+      stdout.write(`${newSecret()}\n`);
+      return EXIT.ok;
+    },
+  },
+  inspect: {
+    about: "say what a handle points at, or what is wrong",
+    takes: { "<handle>": "a taskId, contextId, requestState or artifact link" },
+    options: [
+      new Option("--subject <subject>", "under oauth: the caller that the handle was given to"),
+      new Option("--json", "print the result as JSON"),
+    ],
+    settings: SETTINGS_OF.inspect,
+    examples: ["inspect HANDLE", "inspect HANDLE --subject alice --oauth-issuer https://idp.example"],
+    run: async ([handle = ""], ...given) => (await import("./inspect.ts")).inspect(handle, ...given),
+  },
+};

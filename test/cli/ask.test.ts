@@ -1,0 +1,330 @@
+import { describe, expect, test } from "bun:test";
+import { readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { startAgent } from "../support/agents.ts";
+import { environment } from "../support/bridge.ts";
+import { tempDir } from "../support/cleanup.ts";
+import { eventually, gate } from "../support/waiting.ts";
+import { CONTROLS, cli, ESCAPES, handleAfter, launch, shellWords } from "./run.ts";
+
+const ask = (agent, args, options) => cli(["ask", agent.url, ...args], options);
+const askInPerson = (agent, ...args) =>
+  launch(["ask", agent.url, ...args], { tty: true, env: { NO_COLOR: "1" } });
+const file = (filename, text, mediaType = "application/octet-stream") => ({
+  raw: btoa(text),
+  filename,
+  mediaType,
+});
+
+/** An agent that stays in a state until `finish` is called. */
+function lingering(state, words) {
+  const { opened, open } = gate();
+  const agent = startAgent(async (stage) => {
+    stage.status(state, words);
+    await opened;
+    stage.complete("done");
+  });
+  return Object.assign(agent, { finish: open });
+}
+
+describe("a message", () => {
+  test("gets only its answer on stdout, with progress on stderr while the agent works", async () => {
+    const agent = lingering("WORKING", "step one");
+    const run = launch(["ask", agent.url, "go"]);
+    await run.shows("step one");
+    expect(run.seen.stdout).toBe("");
+    agent.finish();
+    expect(await run.ended).toMatchObject({ code: 0, stdout: "done\n" });
+  });
+
+  test.each([
+    [["two", "words"], "ignored"],
+    [["-"], "two words"],
+    [[], "two words"],
+  ])("comes from %j with %j on standard input", async (args, input) => {
+    expect((await ask(startAgent(), args, { input })).stdout).toBe("two words\n");
+  });
+
+  test("can name a skill and carry data", async () => {
+    const agent = startAgent();
+    await ask(agent, ["hi", "--skill", "echo", "--data", '{"n":1}']);
+    expect(agent.sent).toMatchObject([
+      { metadata: { skillId: "echo" }, parts: [{ text: "hi" }, { data: { n: 1 } }] },
+    ]);
+  });
+
+  test.each([
+    [[], "The message is empty"],
+    [["hi", "--data", "[1]"], "--data must be a JSON object"],
+    [["hi", "--skill", "ecoh"], "Did you mean echo?"],
+    [["yes", "--task", ""], "--task is empty"],
+    [["--cancel"], "--cancel takes --task"],
+    [["hi", "--task", "a", "--context", "b"], "cannot be used with"],
+    [["hi", "--save", "/dev/null/out"], "--save: cannot write"],
+  ])("is not sent after the usage error %j", async (args, message) => {
+    const agent = startAgent();
+    expect(await ask(agent, args)).toEqual({ code: 2, stdout: "", stderr: expect.stringContaining(message) });
+    expect(agent.sent).toEqual([]);
+  });
+
+  test("continues a conversation with the command that was suggested", async () => {
+    const agent = startAgent((stage) => stage.reply(stage.request.contextId));
+    const first = await ask(agent, ["one", "--request-timeout-ms", "9000"]);
+    const [, ...again] = shellWords(first.stderr.trim().split("\n").at(-1));
+    expect(again).toContain("--request-timeout-ms");
+    expect(await cli(again)).toMatchObject({ code: 0, stdout: first.stdout });
+  });
+
+  test("that fails gives the partial work, the reason on stderr, and exit code 1", async () => {
+    expect(await ask(startAgent(), ["fail"])).toEqual({
+      code: 1,
+      stdout: "The first half.\n",
+      stderr: expect.stringContaining("The second half went wrong, as asked.\nThe task failed."),
+    });
+  });
+
+  test("is answered in full, whatever the budgets of a tool result", async () => {
+    const long = "x".repeat(50_000);
+    expect((await ask(startAgent(), [long])).stdout).toBe(`${long}\n`);
+  });
+
+  test("to an agent that is down fails with the cause", async () => {
+    const agent = startAgent();
+    await agent.stop();
+    expect(await ask(agent, ["hi"])).toEqual({
+      code: 1,
+      stdout: "",
+      stderr: expect.stringContaining("Cannot reach"),
+    });
+  });
+});
+
+describe("a question", () => {
+  test("is put to a person, round after round", async () => {
+    const run = askInPerson(startAgent(), "deploy");
+    await run.answer("environment: ", "prod\r");
+    await run.answer("Choose one of the above", "2\r");
+    await run.answer("> ", "\r");
+    await run.answer("An answer is needed", "first cut\r");
+    const { code, stdout } = await run.ended;
+    expect([code, stdout]).toEqual([
+      0,
+      'Deployed "deploy" to {"environment":"production"}, with the note "first cut".\n',
+    ]);
+  });
+
+  test("with a form is asked field by field, and sent with its types", async () => {
+    const properties = {
+      count: { type: "integer", minimum: 1, title: `How many${ESCAPES}` },
+      sure: { type: "boolean" },
+      zip: { type: "string" },
+      size: { type: "string", enum: ["2", "1"] },
+      tags: { type: "array", items: { type: "string", enum: ["red", "blue"] } },
+      colour: { type: "string", default: "green" },
+      note: { type: "string" },
+    };
+    const agent = startAgent((stage) => {
+      const schema = { type: "object", properties, required: ["count", "sure"] };
+      if (stage.messages.length === 1) stage.status("INPUT_REQUIRED", "Details?", { data: { schema } });
+      else stage.complete("ok");
+    });
+    const run = askInPerson(agent, "order");
+    for (const [prompt, typed] of [
+      ["How many (integer): ", "many"],
+      ["not a number", "0"],
+      ["less than 1", "3"],
+      ["sure (y/n): ", "perhaps"],
+      ["Answer y or n", "n"],
+      ["zip (optional): ", "00123"],
+      ["size (optional): ", "1"],
+      ["tags (comma-separated", "2, red"],
+      ['colour (default: "green"): ', ""],
+      ["note (optional): ", ""],
+    ]) {
+      await run.answer(prompt, `${typed}\r`);
+    }
+    expect((await run.ended).stderr).not.toContain("\x1b]");
+    expect(agent.sent[1].parts[0].data).toEqual({
+      count: 3,
+      sure: false,
+      zip: "00123",
+      size: "1",
+      tags: ["blue", "red"],
+      colour: "green",
+    });
+  });
+
+  test.each([
+    ["Ctrl-C", "\x03"],
+    ["Ctrl-D", "\x04"],
+  ])("stays open after %s", async (_, key) => {
+    const agent = startAgent();
+    const run = askInPerson(agent, "greet");
+    await run.answer("> ", key);
+    const { code, stderr } = await run.ended;
+    expect(code).toBe(1);
+    expect((await ask(agent, ["--task", handleAfter("--task", stderr), "Ada"])).stdout).toBe("Hello, Ada!\n");
+  });
+
+  test("is never answered by piped input, and ends the command with the way to answer it", async () => {
+    const agent = startAgent();
+    const { code, stdout, stderr } = await ask(agent, ["deploy"], { input: "yes\nyes\n" });
+    expect([code, stdout, agent.sent.length]).toEqual([1, "", 1]);
+    expect(stderr).toMatch(/Where should this go\?[\s\S]*--task [\w-]+ --data '{"environment":"..."}'/);
+  });
+
+  test("that has been answered takes no second answer, and says so without naming tools", async () => {
+    const agent = startAgent();
+    const task = handleAfter("--task", (await ask(agent, ["greet"])).stderr);
+    await ask(agent, ["--task", task, "Ada"]);
+    const { code, stderr } = await ask(agent, ["--task", task, "Bob"]);
+    expect([code, agent.sent.length]).toEqual([1, 2]);
+    expect(stderr).toContain("pass its handle with --context");
+  });
+});
+
+describe("a sign-in", () => {
+  test("is shown and waited for, with nothing sent", async () => {
+    const agent = lingering("AUTH_REQUIRED", "Log in at https://idp.example/login.");
+    const run = launch(["ask", agent.url, "go"]);
+    await run.shows("Sign in at https://idp.example/login\n");
+    agent.finish();
+    expect(await run.ended).toMatchObject({ code: 0, stdout: "done\n" });
+    expect(agent.sent).toHaveLength(1);
+  });
+
+  test("with resume_after_auth is confirmed by Enter, and what was typed is dropped", async () => {
+    const agent = startAgent((stage) =>
+      stage.messages.length === 1 ? stage.status("AUTH_REQUIRED", "Log in") : stage.complete("in"),
+    );
+    const env = environment([{ agent_id: "demo", base_url: agent.url, resume_after_auth: true }]);
+    const run = launch(["ask", "demo", "go"], { env, tty: true });
+    await run.answer("Press Enter", "hunter2\r");
+    expect(await run.ended).toMatchObject({ code: 0, stdout: "in\n" });
+    expect(JSON.stringify(agent.sent)).not.toContain("hunter2");
+  });
+});
+
+describe("Ctrl-C", () => {
+  async function interrupted(agent) {
+    const run = launch(["ask", agent.url, "go"]);
+    await run.shows("busy");
+    run.interrupt();
+    const { code, stderr } = await run.ended;
+    expect([code, stderr]).toEqual([1, expect.stringContaining("The task is still running.")]);
+    return handleAfter("--task", stderr);
+  }
+
+  test("leaves the task running, to be followed with its handle", async () => {
+    const agent = lingering("WORKING", "busy");
+    const following = launch(["ask", agent.url, "--task", await interrupted(agent)]);
+    await following.shows("Waiting");
+    agent.finish();
+    expect(await following.ended).toMatchObject({ code: 0, stdout: "done\n" });
+  });
+
+  test("leaves a handle that cancels the task", async () => {
+    const agent = lingering("WORKING", "busy");
+    expect(await ask(agent, ["--task", await interrupted(agent), "--cancel"])).toMatchObject({
+      code: 0,
+      stderr: expect.stringContaining("The task was canceled."),
+    });
+  });
+
+  test("just after the send still gets the handle", async () => {
+    const { opened, open } = gate();
+    const agent = startAgent((stage) => stage.status("WORKING"), { intercept: (call) => call && opened });
+    const run = launch(["ask", agent.url, "go"]);
+    await eventually(() => agent.sent.length);
+    run.interrupt();
+    open();
+    expect((await run.ended).stderr).toMatch(/--task [\w-]{60}/);
+  });
+
+  test("before the card has come sends nothing", async () => {
+    const { opened, open } = gate();
+    const asked = gate();
+    const agent = startAgent(undefined, { intercept: () => asked.open() ?? opened });
+    const run = launch(["ask", agent.url, "go"]);
+    await asked.opened;
+    run.interrupt();
+    setImmediate(open);
+    expect((await run.ended).code).toBe(1);
+    expect(agent.sent).toEqual([]);
+  });
+});
+
+describe("files", () => {
+  test("are saved byte for byte, inside the folder, under plain names", async () => {
+    const root = tempDir();
+    const names = [
+      "../../up.bin",
+      "/etc/abs.bin",
+      "C:\\win\\dos.bin",
+      ".bashrc",
+      "-rf $(x).sh",
+      "..",
+      "é".repeat(300),
+    ];
+    const agent = startAgent((stage) =>
+      stage.complete("a\r\nb", ...names.map((name) => file(name, "\0\xff"))),
+    );
+    expect((await ask(agent, ["go", "--save", join(root, "out")])).code).toBe(0);
+    expect(readdirSync(root)).toEqual(["out"]);
+    expect(readdirSync(join(root, "out")).sort()).toEqual(
+      [
+        "answer.txt",
+        "up.bin",
+        "abs.bin",
+        "dos.bin",
+        "bashrc.bin",
+        "rf_x_.sh",
+        "answer.bin",
+        `${"é".repeat(56)}.bin`,
+      ].sort(),
+    );
+    expect(readFileSync(join(root, "out/up.bin"))).toEqual(Buffer.of(0, 255));
+    expect(readFileSync(join(root, "out/answer.txt"), "utf8")).toBe("a\r\nb");
+  });
+
+  test("overwrite nothing, and follow no link", async () => {
+    const folder = tempDir();
+    writeFileSync(join(folder, "a.png"), "mine");
+    symlinkSync(join(folder, "target"), join(folder, "a-2.png"));
+    await ask(
+      startAgent((stage) => stage.complete(file("a", "theirs", "image/png"))),
+      ["go", "--save", folder],
+    );
+    expect(readdirSync(folder).sort()).toEqual(["a-2.png", "a-3.png", "a.png"]);
+    expect(readFileSync(join(folder, "a.png"), "utf8")).toBe("mine");
+  });
+
+  test("are described without --save, and can be saved afterwards", async () => {
+    const agent = startAgent((stage) => stage.complete(file("chart.png", "png", "image/png")));
+    const { stdout, stderr } = await ask(agent, ["go"]);
+    expect([stdout, stderr]).toEqual(["", expect.stringMatching(/Not shown: .*chart\.png/)]);
+    const folder = tempDir();
+    await ask(agent, ["--task", handleAfter("--task", stderr), "--save", folder]);
+    expect(readdirSync(folder)).toEqual(["chart.png"]);
+  });
+});
+
+test.each(["COMPLETED", "FAILED", "INPUT_REQUIRED"])(
+  "no escape from an agent is printed in state %s",
+  async (state) => {
+    const text = `a${ESCAPES}b`;
+    const agent = startAgent((stage) => {
+      stage.status("WORKING", text);
+      stage.artifact(
+        [text, { data: { text } }, { url: `https://x.example/${text}` }, file(text, "x", text)],
+        { name: text },
+      );
+      stage.status(state, `status ${text}`);
+    });
+    const { stdout, stderr } = await ask(agent, ["go"]);
+    const [plain, json] = stdout.split("\n");
+    expect([plain, JSON.parse(json)]).toEqual(["ab", { text }]);
+    expect(stderr).toContain("status ab");
+    expect(stdout + stderr).not.toMatch(CONTROLS);
+  },
+);

@@ -1,0 +1,207 @@
+import { describe, expect, test } from "bun:test";
+import { chownSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join, relative } from "node:path";
+import { Client } from "@modelcontextprotocol/client";
+import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
+import * as fc from "fast-check";
+import { unversioned } from "../../src/cli/connect/launch.ts";
+import { shellLine } from "../../src/cli/shell.ts";
+import { startAgent } from "../support/agents.ts";
+import { KEY, startBridge, TOKEN } from "../support/bridge.ts";
+import { afterTest, tempDir } from "../support/cleanup.ts";
+import { connect } from "../support/clients.ts";
+import { cli, shellWords } from "./run.ts";
+
+const NAME = "a2a-mcp-bridge";
+const URL_ = "https://agent.example";
+const AWKWARD = `a"b'c\\d$HOME\`id\`!*#=`;
+
+function fromClaudeCommand(line) {
+  const words = shellWords(line);
+  const after = (flag) => words.filter((_, index) => words[index - 1] === flag);
+  const pairs = (flag, mark) => Object.fromEntries(after(flag).map((pair) => pair.split(mark).slice(0, 2)));
+  expect(words.slice(0, 6)).toEqual(["claude", "mcp", "add", "--transport", expect.any(String), NAME]);
+  if (words[4] === "http") return { url: words[6], headers: pairs("--header", /: (.*)/s) };
+  const [command, ...args] = words.slice(words.indexOf("--") + 1);
+  return { command, args, env: pairs("--env", /=(.*)/s) };
+}
+
+/** Each client's set-up, read back by a real parser of its language. */
+const READERS = {
+  "claude-code": fromClaudeCommand,
+  "claude-desktop": (text) => JSON.parse(text).mcpServers[NAME],
+  cursor: (text) => JSON.parse(text).mcpServers[NAME],
+  vscode: (text) => JSON.parse(text).servers[NAME],
+  codex: (text) => Bun.TOML.parse(text).mcp_servers[NAME],
+  gemini: (text) => JSON.parse(text).mcpServers[NAME],
+};
+
+async function setUp(client, args = [], env = {}) {
+  const { code, stdout, stderr } = await cli(["connect", client, ...args], {
+    env: { BRIDGE_STATE_KEY: "", ...env },
+  });
+  if (code !== 0) throw new Error(`exit ${code}: ${stderr}`);
+  return READERS[client](stdout);
+}
+
+describe("over HTTP", () => {
+  const url = "http://127.0.0.1:8722/mcp";
+  const headers = { Authorization: `Bearer ${AWKWARD}` };
+
+  test.each([
+    ["claude-code", { url: `${url}?wait_ms=0`, headers }],
+    ["cursor", { url, headers }],
+    ["vscode", { type: "http", url, headers }],
+    ["codex", { url: `${url}?wait_ms=280000`, http_headers: headers, tool_timeout_sec: 300 }],
+    ["gemini", { httpUrl: `${url}?wait_ms=280000`, headers, timeout: 300_000 }],
+  ])("%s gets its own format and wait limit, with the token intact", async (client, expected) => {
+    expect(await setUp(client, [], { BRIDGE_TOKEN: AWKWARD })).toEqual(expected);
+  });
+
+  test("the set-up reaches a bridge that generated its token", async () => {
+    const env = { BRIDGE_TOKEN: "", BRIDGE_STATE_DIR: tempDir() };
+    const bridge = await startBridge(startAgent(), env);
+    const server = await setUp("claude-code", ["--port", new URL(bridge.url).port], env);
+    const client = await connect(server, { token: server.headers.Authorization.replace("Bearer ", "") });
+    expect((await client.call("demo__echo", { message: "hi" })).content[0].text).toBe("hi");
+  });
+
+  test("a service's token comes from its file, with nothing written and its agent list unread", async () => {
+    const folder = tempDir();
+    writeFileSync(join(folder, "token"), "from-file\n");
+    const env = {
+      BRIDGE_TOKEN_FILE: join(folder, "token"),
+      BRIDGE_STATE_DIR: folder,
+      BRIDGE_AGENTS_FILE: "/absent",
+    };
+    expect((await setUp("cursor", [], env)).headers).toEqual({ Authorization: "Bearer from-file" });
+    expect(readdirSync(folder)).toEqual(["token"]);
+  });
+
+  test("a token that had to be made is kept for serve, and that is said", async () => {
+    const folder = tempDir();
+    const { stdout, stderr } = await cli(["connect", "cursor", "--state-dir", folder]);
+    expect(stdout).toContain(readFileSync(join(folder, "token"), "utf8").trim());
+    expect(stderr).toContain("Made a new token");
+  });
+
+  test("no token is made in another user's folder", async () => {
+    const isRoot = process.getuid() === 0;
+    const folder = isRoot ? tempDir() : "/";
+    if (isRoot) chownSync(folder, 12345, 12345);
+    await expect(setUp("cursor", ["--state-dir", folder])).rejects.toThrow(/exit 78.*another user's/);
+  });
+
+  test.each([
+    [["--host", "::1", "--port", "9"], "http://[::1]:9/mcp"],
+    [["--host", "0.0.0.0", "--allowed-hosts", "bridge.example"], "http://bridge.example:8722/mcp"],
+    [["--public-url", "https://bridge.example/mcp"], "https://bridge.example/mcp"],
+    [["--wait-ms", "1000"], `${url}?wait_ms=1000`],
+  ])("%j gives %s", async (args, expected) => {
+    expect((await setUp("cursor", args, { BRIDGE_TOKEN: TOKEN })).url).toBe(expected);
+  });
+
+  test.each(["none", "oauth"])("there is no header under %s", async (auth) => {
+    expect(await setUp("cursor", ["--auth", auth, "--public-url", url])).toEqual({ url });
+  });
+
+  test.each([
+    ["claude-desktop", [], /exit 2.*name the agents/],
+    ["cursor", ["--port", "0"], /exit 78.*--port/],
+    ["cursor", ["--auth", "oauth"], /exit 78.*BRIDGE_PUBLIC_URL/],
+    ["cursor", ["--host", "0.0.0.0"], /exit 78.*BRIDGE_TOKEN/],
+  ])("%s with %j gets no set-up that could not work", async (client, args, problem) => {
+    await expect(setUp(client, args)).rejects.toThrow(problem);
+  });
+});
+
+describe("over stdio", () => {
+  test.each([
+    ["claude-code", "0"],
+    ["claude-desktop", "50000"],
+    ["cursor", "50000"],
+    ["vscode", "50000"],
+    ["codex", "280000"],
+    ["gemini", "280000"],
+  ])("%s waits %s ms, and gets arguments and variables intact", async (client, waitMs) => {
+    const list = JSON.stringify(
+      [{ agent_id: "docs", base_url: URL_, skills: { a: { description: `é😀 ${AWKWARD}` } } }],
+      null,
+      1,
+    );
+    const named = `x=${URL_}/?q=a&b='c'`;
+    const { command, args, env } = await setUp(client, ["docs", named], { BRIDGE_AGENTS_CONFIG: list });
+    expect(command).toBe(process.execPath);
+    expect(args.slice(args.indexOf("stdio"))).toEqual(["stdio", "docs", named, "--wait-ms", waitMs]);
+    expect(env).toEqual({ BRIDGE_AGENTS_CONFIG: list });
+  });
+
+  test("the set-up works from another folder, with no PATH and none of this environment", async () => {
+    const [agent, folder, elsewhere] = [startAgent(), tempDir(), tempDir()];
+    const near = (name, text) => {
+      writeFileSync(join(folder, name), text);
+      return relative(process.cwd(), join(folder, name));
+    };
+    const list = near(
+      "my agents.yaml",
+      `- agent_id: docs\n  base_url: ${agent.url}\n  headers: { X-Key: "\${DOCS_KEY}" }`,
+    );
+    const given = {
+      BRIDGE_STATE_KEY_FILE: near("key", KEY),
+      BRIDGE_TOOLS: "generic",
+      DOCS_KEY: "k",
+      BRIDGE_TOKEN: TOKEN,
+      OTHER: "x",
+    };
+    const server = await setUp("claude-desktop", ["--agents-file", list], given);
+    expect(server.env).toEqual({ BRIDGE_STATE_KEY_FILE: join(folder, "key"), DOCS_KEY: "k" });
+
+    writeFileSync(join(elsewhere, ".env"), "BRIDGE_PORT=nonsense");
+    writeFileSync(join(elsewhere, "bunfig.toml"), 'preload = ["./absent.ts"]');
+    const client = new Client({ name: "test", version: "1" });
+    afterTest(() => client.close());
+    await client.connect(
+      new StdioClientTransport({
+        ...server,
+        env: { ...server.env, PATH: "" },
+        cwd: elsewhere,
+        stderr: "ignore",
+      }),
+    );
+    expect((await client.listTools()).tools.map(({ name }) => name)).not.toContain("docs__echo");
+    expect((await client.callTool({ name: "a2a_ask", arguments: { text: "hi" } })).content[0].text).toBe(
+      "hi",
+    );
+    expect(agent.requests[0].headers.get("X-Key")).toBe("k");
+  }, 30_000);
+
+  test("a state folder that only this shell knows of is spelt out", async () => {
+    const { args } = await setUp("cursor", [URL_], { XDG_STATE_HOME: "/xdg" });
+    expect(args.slice(-2)).toEqual(["--state-dir", `/xdg/${NAME}`]);
+  });
+
+  test("a wait limit that was set wins, and the client's own timeout follows it or is pointed out", async () => {
+    expect((await setUp("codex", [URL_], { BRIDGE_WAIT_MS: "600000" })).tool_timeout_sec).toBe(620);
+    expect((await cli(["connect", "claude-desktop", URL_, "--wait-ms", "0"])).stderr).toContain("after 60 s");
+  });
+
+  test("a copied secret is pointed out by name", async () => {
+    expect((await cli(["connect", "codex", URL_])).stderr).toContain("holds the values of BRIDGE_STATE_KEY");
+  });
+
+  test.each([
+    ["/opt/homebrew/Cellar/a2a-mcp-bridge/0.1.0_1/bin/x", "/opt/homebrew/opt/a2a-mcp-bridge/bin/x"],
+    ["/usr/bin/x", "/usr/bin/x"],
+  ])("the program at %s is launched as %s", (path, expected) => {
+    expect(unversioned(path)).toBe(expected);
+  });
+});
+
+test("a shell gives back any words exactly", () => {
+  const word = fc.string({ unit: fc.constantFrom(..."ab '\"\\$`!*?~#=;&|<>(){}[]\n\té") });
+  const roundTrip = (words) => void expect(shellWords(shellLine(words))).toEqual(words);
+  fc.assert(fc.property(fc.array(word, { minLength: 20, maxLength: 40 }), roundTrip), {
+    seed: 7,
+    numRuns: 15,
+  });
+});
