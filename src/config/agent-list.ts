@@ -43,6 +43,9 @@ async function configuredAgents({ agentsConfig, agentsFile }: Settings, env: Env
   if (agentsConfig && agentsFile) {
     throw new ConfigError("BRIDGE_AGENTS_CONFIG and BRIDGE_AGENTS_FILE are both set. Keep one.");
   }
+  if (/^(\[|- )/.test(agentsFile ?? "")) {
+    throw new ConfigError("BRIDGE_AGENTS_FILE takes a path. The list itself goes in BRIDGE_AGENTS_CONFIG.");
+  }
   const text = agentsFile ? readText(agentsFile, "BRIDGE_AGENTS_FILE") : agentsConfig;
   if (text === undefined) return [];
   const source = agentsFile ? `BRIDGE_AGENTS_FILE (${agentsFile})` : "BRIDGE_AGENTS_CONFIG";
@@ -62,6 +65,9 @@ function isBareId(name: string): boolean {
 }
 
 function namedAgent(name: string, configured: AgentConfig[]): AgentConfig {
+  if (/^[^:]*\.(ya?ml|json)$/i.test(name)) {
+    throw new ConfigError(`${name} is not an agent's URL. Give an agent list with --agents-file.`);
+  }
   if (!isBareId(name)) {
     const [, id, url = name] = /^([^=:/]+)=(.*)$/s.exec(name) ?? [];
     return parseAgent({ agent_id: id ?? derivedId(url), base_url: url }, "An agent on the command line");
@@ -94,7 +100,9 @@ function parseAgent(entry: unknown, where: string): AgentConfig {
   const parsed = agentSchema.safeParse(entry, { error: plainWords });
   if (parsed.success) return parsed.data;
   const problems = parsed.error.issues.map(
-    ({ path, message }) => `${where}: ${path.join(".") || "the entry"} ${message}`,
+    // A key that is refused may be a whole header line, secret and all.
+    ({ code, path, message }) =>
+      `${where}: ${(code === "invalid_key" ? path.slice(0, -1) : path).join(".") || "the entry"} ${message}`,
   );
   throw new ConfigError(problems.join("\n"));
 }

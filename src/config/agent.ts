@@ -1,12 +1,17 @@
 import * as z from "zod";
 import { meant } from "./error.ts";
+import { isSecure } from "./settings.ts";
 
 export const MAX_TOOL_NAME = 46;
 const GENERIC_TOOL = /^a2a_(ask|task|cancel|card|artifact)$/;
 
 function fields<T extends z.ZodRawShape>(shape: T) {
   const known = Object.keys(shape);
-  const unknown = (key: string) => {
+  const unknown = (typed: string) => {
+    // With no space after its colon, a field and its value are one key, and the value may be a secret.
+    const key = /^[\w-]*/.exec(typed)?.[0] ?? "";
+    if (key !== typed)
+      return `has an unknown field that starts "${key}". Write each as name: value, with the space.`;
     const guess = meant(key.toLowerCase(), known) ?? known.find((name) => name.endsWith(`_${key}`));
     return `has an unknown field "${key}". ${guess ? `Did you mean ${guess}?` : `Use: ${known.join(", ")}.`}`;
   };
@@ -30,7 +35,8 @@ const httpUrl = text
 
 const oauth = fields({
   grant: z.enum(["client_credentials", "token_exchange"]).default("client_credentials"),
-  token_url: httpUrl,
+  // The client's secret and callers' tokens go there.
+  token_url: httpUrl.refine((url) => isSecure(new URL(url)), "must be an https URL (or http on loopback)"),
   client_id: text,
   client_secret: text,
   scope: text.optional(),
@@ -64,7 +70,12 @@ export const agentSchema = fields({
     .record(
       z.string().regex(/^[\w!#$%&'*+.^`|~-]+$/),
       text.regex(/^[\t -~]*$/, "must be one line of printable ASCII"),
-      { error: (issue) => (issue.code === "invalid_key" ? "is not a valid header name" : undefined) },
+      {
+        error: (issue) =>
+          issue.code === "invalid_key"
+            ? "has a name that is not a valid header name. Write each as Name: value"
+            : undefined,
+      },
     )
     .default({}),
   endpoint: z

@@ -60,7 +60,8 @@ function find(
   if (!path) return text ? { source: variable, text } : undefined;
   if (text) throw new ConfigError(`${variable} and ${source} are both set. Keep one.`);
 
-  const stored = readText(path, source).trim();
+  // The secret itself is easily put where its path belongs.
+  const stored = readText(path, source, "the file that it names").trim();
   // A secret that failed to mount must not turn into a generated one. Having no previous key is ordinary.
   if (!stored && key !== "stateKeyPrevious") throw new ConfigError(`${source}: ${path} is empty.`);
   return { source, text: stored };

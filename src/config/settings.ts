@@ -49,11 +49,15 @@ export const bearerToken = z.string().regex(/^[!-~]+$/, "must be printable ASCII
 
 export const waitMs = whole(0, MAX_TIMER_MS);
 
+export function isSecure({ protocol, hostname }: URL): boolean {
+  return protocol === "https:" || (protocol === "http:" && isLoopback(hostname));
+}
+
 const secureUrl = z.string().refine((text) => {
   const url = URL.parse(text);
-  if (!url || url.hash || url.search || url.username) return false;
-  return url.protocol === "https:" || (url.protocol === "http:" && isLoopback(url.hostname));
-}, "must be an https URL (or http on loopback) with no query or fragment");
+  if (!url || url.hash || url.search || url.username || url.password) return false;
+  return isSecure(url);
+}, "must be an https URL (or http on loopback) with no password, query or fragment");
 
 const hostName = z
   .string()

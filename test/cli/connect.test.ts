@@ -197,10 +197,10 @@ describe("over stdio", () => {
   });
 });
 
-test("a shell gives back any words exactly", () => {
+test("a shell gives back any words exactly", async () => {
   const word = fc.string({ unit: fc.constantFrom(..."ab '\"\\$`!*?~#=;&|<>(){}[]\n\té") });
   const roundTrip = (words) => void expect(shellWords(shellLine(words))).toEqual(words);
-  fc.assert(fc.property(fc.array(word, { minLength: 20, maxLength: 40 }), roundTrip), {
+  await fc.assert(fc.property(fc.array(word, { minLength: 20, maxLength: 40 }), roundTrip), {
     seed: 7,
     numRuns: 15,
   });

@@ -33,7 +33,8 @@ export async function ask(name: string, words: string[], flags: Flags, terminal:
 
   const services = await assemble(configuration, env, terminal.stderr);
   const screen = new Screen(terminal, folder);
-  const { signal } = new AbortController();
+  const hangUp = new AbortController();
+  const { signal } = hangUp;
   const call: Call = { caller: SHARED_CALLER, trace: {}, signal, onProgress: screen.progress.show };
   const interrupted = terminal.interrupted();
 
@@ -48,11 +49,12 @@ export async function ask(name: string, words: string[], flags: Flags, terminal:
     return { ...parting, ok: canceled, state: parting.state ?? "The task had already completed." };
   };
   const talking = talk().catch((error: unknown) => {
+    if (signal.aborted) return leftRunning(call.ticket?.handle);
     if (error instanceof BridgeError) return partingAfter(error, call.ticket?.handle);
     throw error;
   });
   const leaving = interrupted.then(async () => {
-    services.bridge.drain();
+    hangUp.abort();
     await settlesWithin(HANDLE_WAIT_MS, talking);
     return leftRunning(call.ticket?.handle);
   });
@@ -84,7 +86,7 @@ function conclude({ tickets }: Services, call: Call, screen: Screen, turn: Turn,
     screen.note(["yellow", "This answer is partial: the agent did not give back its beginning."]);
   if (parting.ok && answer.length === 0) parting.state = "The agent finished with no output.";
   if (missed.length > 0 && ticket)
-    parting.next.unshift(["Save its files", ["--task", ticket.handle, "--save", "."]]);
+    parting.next.unshift(["Save its files", ["--task", ticket.handle, "--save", "FOLDER"]]);
   if (missed.length > 0 && !ticket) parting.state ??= "To keep files, ask with --save FOLDER.";
   return { ...parting, ok: parting.ok && !(folder && missed.length > 0) };
 }

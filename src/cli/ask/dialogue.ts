@@ -19,7 +19,7 @@ export async function converse({ bridge }: Services, call: Call, screen: Screen,
   let awaitedSignIn: string | undefined;
   for (;;) {
     const { phase, ticket, agent } = turn;
-    if (!ticket || bridge.draining) return turn;
+    if (!ticket || call.signal.aborted) return turn;
     if (phase.kind === "working") {
       turn = await bridge.read(call, ticket, NO_LIMIT);
       continue;

@@ -1,4 +1,5 @@
 import { text as readAll } from "node:stream/consumers";
+import type { Card } from "../../a2a/card.ts";
 import type { Part } from "../../a2a/model.ts";
 import type { Call, Turn } from "../../bridge/call.ts";
 import type { Agent } from "../../bridge/directory.ts";
@@ -56,12 +57,14 @@ export async function firstTurn(
     return bridge.answer(call, ticket, { kind: "message", parts }, NO_LIMIT);
   }
   const conversation = context ? tickets.openConversation(call, context, agent.id) : undefined;
-  if (skill) await refuseUnknownSkill(agent, skill);
+  // Fetched here and not by the send, so that Ctrl-C during a slow fetch keeps the message from going.
+  const card = await agent.cards.get();
+  if (skill) refuseUnknownSkill(card, skill);
   return bridge.start(call, agent, { parts, skillId: skill, conversation }, NO_LIMIT);
 }
 
-async function refuseUnknownSkill(agent: Agent, skill: string): Promise<void> {
-  const ids = (await agent.cards.get()).skills.map(({ id }) => id);
+function refuseUnknownSkill({ skills }: Card, skill: string): void {
+  const ids = skills.map(({ id }) => id);
   if (ids.includes(skill)) return;
   const guess = meant(skill, ids);
   const choice = guess ? `Did you mean ${guess}?` : `Its skills: ${clip(ids.join(", "), 500) || "none"}.`;

@@ -57,15 +57,19 @@ export class Screen {
 
   #kept(piece: Piece): boolean {
     if (!this.folder) {
-      if (piece.kind === "bytes") this.note(["yellow", `Not shown: ${oneLine(describe(piece))}`]);
+      if (piece.kind === "bytes") this.note(["yellow", `Not shown: ${named(piece)}`]);
       return piece.kind !== "bytes";
     }
     try {
       this.note(["dim", `Saved ${save(piece, this.folder)}`]);
       return true;
     } catch (error) {
-      this.note(["red", `Could not save ${oneLine(describe(piece))} (${codeOf(error)}).`]);
+      this.note(["red", `Could not save ${named(piece)}: ${codeOf(error)}.`]);
       return false;
     }
   }
+}
+
+function named(piece: Piece): string {
+  return oneLine(`${piece.name ?? "a file"} (${describe(piece)})`);
 }

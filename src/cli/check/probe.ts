@@ -53,7 +53,7 @@ export async function probe(
   };
 }
 
-const ANSWERS: Finding = { status: "ok", detail: "The endpoint answers, and accepts the bridge." };
+const ANSWERS: Finding = { status: "ok", detail: "The endpoint answers a read of a task." };
 
 async function readNothing(agent: Agent): Promise<Finding | BridgeError> {
   try {

@@ -1,0 +1,204 @@
+// biome-ignore-all lint/suspicious/noTemplateCurlyInString: agent lists refer to the environment that way
+import { describe, expect, test } from "bun:test";
+import * as fc from "fast-check";
+import { configure } from "../../src/config/load.ts";
+import { fileWith, refusal } from "./support.ts";
+
+const ENTRY = { agent_id: "docs", base_url: "https://docs.example" };
+const YAML = "- agent_id: docs\n  base_url: https://docs.example\n";
+const DEFAULTS = { headers: {}, extensions: [], resume_after_auth: false, skills: {} };
+
+const load = async (named, env = {}) => (await configure(named, {}, env)).agents;
+const fromFile = (text, env) => load([], { BRIDGE_AGENTS_FILE: fileWith(text), ...env });
+const fromEntries = (...entries) => load([], { BRIDGE_AGENTS_CONFIG: JSON.stringify(entries) });
+
+describe("a list", () => {
+  test("keeps every field", async () => {
+    const entry = {
+      ...ENTRY,
+      headers: { "X-Key": "k" },
+      endpoint: "api.example:443",
+      binding: "grpc",
+      version: "0.3",
+      start: "stream",
+      extensions: ["urn:a"],
+      resume_after_auth: true,
+      required_scope: "agents:docs",
+      oauth: {
+        grant: "token_exchange",
+        token_url: "https://idp.example/t",
+        client_id: "a",
+        client_secret: "b",
+        scope: "c",
+        audience: "d",
+        resource: "https://e.example",
+      },
+      skills: {
+        a: {
+          name: "b",
+          description: "c",
+          hidden: false,
+          input_schema: { type: "object", minProperties: 1, default: null },
+        },
+      },
+    };
+    expect(await fromEntries(entry)).toEqual([entry]);
+  });
+
+  test.each([
+    ["a byte-order mark", `\ufeff${YAML}`],
+    ["Windows line ends", YAML.replaceAll("\n", "\r\n")],
+    ["bare carriage returns after a comment", `# agents\n${YAML}`.replaceAll("\n", "\r")],
+    ["document markers", `---\n${YAML}...\n`],
+    ["empty fields", `${YAML}  headers:\n  endpoint: null\n`],
+    ["JSON indented with tabs", JSON.stringify([ENTRY], null, "\t")],
+    ["JSON with a trailing comma", `[${JSON.stringify(ENTRY)},]`],
+  ])("may have %s", async (_, text) => {
+    expect(await fromFile(text)).toEqual([{ ...ENTRY, ...DEFAULTS }]);
+  });
+
+  test("keeps values as they were typed", async () => {
+    const [agent] = await fromFile(
+      `${YAML}  version: 1.0\n  binding: REST\n  headers: { A: 00123, B: 1e3, C: true, D: 12345678901234567890 }`,
+    );
+    expect(agent).toMatchObject({
+      version: "1.0",
+      binding: "rest",
+      headers: { A: "00123", B: "1e3", C: "true", D: "12345678901234567890" },
+    });
+  });
+
+  test("may share fields by anchor and merge", async () => {
+    const [, second] = await fromFile(
+      "- &docs { agent_id: a, base_url: https://a.example, start: stream }\n- { <<: *docs, agent_id: b }",
+    );
+    expect(second).toMatchObject({ agent_id: "b", start: "stream" });
+  });
+
+  test.each([
+    ["# only a comment\n", /lists no agents/],
+    ["agent_id: docs", /must be a list/],
+    ["- docs", /agent 1: the entry must be a map/],
+    [`${YAML}  agent_id: again`, /line 3.*duplicate key/],
+    ["- agent_id: docs\n\tbase_url: x", /line 2.*spaces, not tabs/],
+    [`// agents\n${JSON.stringify([ENTRY], null, 2)}`, /Comments start with #/],
+    [`\`\`\`yaml\n${YAML}\`\`\``, /Markdown fence/],
+    [`${YAML}  headers: { A: \${KEY} }`, /line 3.*quotes/],
+    [`${YAML}  headers: { A: *hunter2 }`, /Quote any value that starts with \*/],
+    [`${YAML}  headers: { A: !hunter2 }`, /line 3/],
+    [`${YAML}  headers: { A: "hunter2 }`, /line 3/],
+    [Buffer.from(`\ufeff${YAML}`, "utf16le"), /Save it as UTF-8/],
+  ])("of %j is refused with %p, and no line of it is echoed", async (text, problem) => {
+    const message = await refusal(() => fromFile(text));
+    expect(message).toMatch(problem);
+    expect(message).not.toContain("hunter2");
+  });
+
+  test.each([
+    [{ base_url: undefined }, "base_url is required"],
+    [{ base_url: "docs.example" }, "base_url must be a URL that starts with http"],
+    [{ base_url: "https://me:hunter2@docs.example" }, "must not hold a user name or password"],
+    [{ base_url: "https://:hunter2@docs.example" }, "must not hold a user name or password"],
+    [{ endpoint: "https://me:hunter2@docs.example" }, "endpoint must"],
+    [{ agent_id: "a__b" }, "agent_id must be"],
+    [{ baseUrl: "x" }, "Did you mean base_url?"],
+    [{ url: "x" }, "Did you mean base_url?"],
+    [{ binding: "soap" }, "binding must be one of jsonrpc, rest, grpc"],
+    [{ version: "2" }, "version must be one of 1.0, 0.3"],
+    [{ resume_after_auth: "maybe" }, "must be true or false"],
+    [{ required_scope: "" }, "required_scope must not be empty"],
+    [{ extensions: "urn:a" }, "extensions must be a list"],
+    [{ headers: { A: "hunter2\nB: c" } }, "headers.A must be one line"],
+    [{ headers: { "Authorization: Bearer hunter2": "x" } }, "not a valid header name"],
+    [{ headers: ["A: hunter2"] }, "headers must be a map"],
+    [{ oauth: { client_secret: "hunter2" } }, "oauth.token_url is required"],
+    [{ oauth: { "client_secret:hunter2": "x" } }, 'starts "client_secret"'],
+    [{ oauth: { token_url: "http://idp.example/t" } }, "token_url must be an https URL"],
+    [{ skills: { a: { name: "a2a_ask" } } }, "is the name of a generic tool"],
+    [{ skills: { a: { name: "x".repeat(47) } } }, "at most 46"],
+    [{ skills: { a: { input_schema: { type: "string" } } } }, 'input_schema.type must be "object"'],
+  ])("with %j is refused with %j, and no secret is echoed", async (fields, problem) => {
+    const message = await refusal(() => fromEntries({ ...ENTRY, ...fields }));
+    expect(message).toStartWith('BRIDGE_AGENTS_CONFIG, agent "');
+    expect(message).toContain(problem);
+    expect(message).not.toContain("hunter2");
+  });
+
+  test("may not repeat an id or a tool name, nor come two ways", async () => {
+    const skills = { a: { name: "same" } };
+    expect(await refusal(() => fromEntries(ENTRY, ENTRY))).toContain('Two agents have the id "docs"');
+    expect(
+      await refusal(() => fromEntries({ ...ENTRY, skills }, { ...ENTRY, agent_id: "b", skills })),
+    ).toContain('"same"');
+    expect(await refusal(() => fromFile(YAML, { BRIDGE_AGENTS_CONFIG: "[]" }))).toContain("both set");
+  });
+
+  test("is not echoed when it is put where its path belongs", async () => {
+    expect(await refusal(() => load([], { BRIDGE_AGENTS_FILE: YAML }))).toMatch(
+      /^(?!.*docs).*BRIDGE_AGENTS_CONFIG\.$/s,
+    );
+  });
+});
+
+describe("${NAME}", () => {
+  const header = async (value, env) =>
+    (await fromFile(`${YAML}  headers:\n    A: "${value}"`, env))[0].headers.A;
+
+  test("is read once, and its value stays text", async () => {
+    const KEY = '"}, $& ${OTHER} # x: [';
+    expect(await header("Bearer ${KEY}", { KEY, OTHER: "no" })).toBe(`Bearer ${KEY}`);
+  });
+
+  test("can be escaped, and a bare $ needs no escape", async () => {
+    expect(await header("$${KEY} $KEY a$$b", { KEY: "no" })).toBe("${KEY} $KEY a$$b");
+  });
+
+  test.each([{}, { KEY: "" }, { KEY: " " }])("is an error with %j", async (env) => {
+    expect(await refusal(() => header("Bearer ${KEY}", env))).toMatch(/line 4.*KEY is not set/);
+  });
+
+  test("with a shell's default is refused, not sent as it stands", async () => {
+    expect(await refusal(() => header("${KEY:-hunter2}", { KEY: "k" }))).toMatch(
+      /^(?!.*hunter2).*only \$\{NAME\}/,
+    );
+  });
+});
+
+describe("an agent on the command line", () => {
+  test.each([
+    ["https://docs.example", "docs-example"],
+    ["https://DOCS.example:443/.well-known/agent-card.json?key=a", "docs-example"],
+    ["https://docs.example/v2/", "docs-example-v2"],
+    ["http://localhost:9000", "local-9000"],
+    ["http://[::1]:9000", "local-9000"],
+    ["http://10.0.0.5", "agent-10-0-0-5"],
+    ["docs=https://docs.example/?a=b", "docs"],
+  ])("%s has the id %s, which handles rely on", async (named, id) => {
+    expect((await load([named]))[0].agent_id).toBe(id);
+  });
+
+  test("any URL gives a valid, short id, and long ones that differ stay apart", async () => {
+    const isShort = async (url) => (await load([url]))[0].agent_id.length <= 24;
+    await fc.assert(fc.asyncProperty(fc.webUrl({ withQueryParameters: true }), isShort), { seed: 7 });
+    expect(
+      await load(["a", "b"].map((end) => `https://agents.example/a/very/long/path/${end}`)),
+    ).toHaveLength(2);
+  });
+
+  test("picks from the list by id, and otherwise leaves the list unread", async () => {
+    const env = { BRIDGE_AGENTS_CONFIG: JSON.stringify([ENTRY, { ...ENTRY, agent_id: "ops" }]) };
+    expect((await load(["ops", "x=https://x.example"], env)).map(({ agent_id }) => agent_id)).toEqual([
+      "ops",
+      "x",
+    ]);
+    expect(await refusal(() => load(["dosc"], env))).toContain("Did you mean docs?");
+    expect(await load(["https://x.example"], { BRIDGE_AGENTS_FILE: "/absent" })).toHaveLength(1);
+  });
+
+  test.each([
+    ["localhost:9000", "http://"],
+    ["agents.yaml", "--agents-file"],
+  ])("%s is refused with a hint at %s", async (named, hint) => {
+    expect(await refusal(() => load([named]))).toContain(hint);
+  });
+});
