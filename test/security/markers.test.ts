@@ -252,7 +252,7 @@ test.each([
   }
 });
 
-test.todo("a whole header line in place of its name is not shown", async () => {
+test("a whole header line in place of its name is not shown", async () => {
   const BRIDGE_AGENTS_CONFIG = listOf({ headers: { [`Key: ${marked("header")}`]: "misplaced" } });
   const error = await startBridge([], { BRIDGE_AGENTS_CONFIG }).then(expect.unreachable, (thrown) => thrown);
   expect(error.message).toContain("header name");
