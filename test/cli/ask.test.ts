@@ -103,7 +103,7 @@ describe("a question", () => {
   test("is put to a person, round after round", async () => {
     const run = askInPerson(startAgent(), "deploy");
     await run.answer("environment: ", "prod\r");
-    await run.answer("Choose one of the above", "2\r");
+    await run.answer("Choose from the above", "2\r");
     await run.answer("> ", "\r");
     await run.answer("An answer is needed", "first cut\r");
     const { code, stdout } = await run.ended;
@@ -111,6 +111,17 @@ describe("a question", () => {
       0,
       'Deployed "deploy" to {"environment":"production"}, with the note "first cut".\n',
     ]);
+  });
+
+  test("comes with the draft that it is about, which reaches stdout only as the final answer", async () => {
+    const agent = startAgent((stage) => {
+      if (stage.messages.length > 1) return stage.complete("final");
+      stage.artifact(["first draft"]);
+      stage.status("INPUT_REQUIRED", "Publish?");
+    });
+    const run = askInPerson(agent, "write");
+    await run.answer("first draft\nPublish?", "yes\r");
+    expect((await run.ended).stdout).toBe("final\n");
   });
 
   test("with a form is asked field by field, and sent with its types", async () => {

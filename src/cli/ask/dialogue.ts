@@ -28,17 +28,16 @@ export async function converse({ bridge }: Services, call: Call, screen: Screen,
 
     const { pause } = phase;
     // What the agent has produced so far is often the thing that it asks about.
-    screen.deliver(turn.said.answer);
-    turn = { ...turn, said: { ...turn.said, answer: [] } };
+    if (screen.attended) screen.preview(turn.said.answer);
     if (pause.need === "answer") {
-      screen.note(["bold", pause.prompt || "The agent is waiting for your next message."]);
+      screen.question(pause.prompt || "The agent is waiting for your next message.");
       const content = screen.attended ? await fillIn(pause.form, screen.readLine, screen.note) : undefined;
       if (!content) return turn;
       turn = await respond(ticket, pause, content);
       continue;
     }
 
-    if (pause.prompt) screen.note(["bold", pause.prompt]);
+    if (pause.prompt) screen.question(pause.prompt);
     screen.note(["cyan", pause.url ? `Sign in at ${pause.url}` : "Sign in with the agent directly."]);
     if (agent.config.resume_after_auth) {
       const confirmed = screen.attended ? await screen.readLine("Press Enter once you have. ") : undefined;

@@ -91,8 +91,10 @@ function problemWith(value: unknown, field: JsonObject): string | undefined {
   const problem = checkerFor(field)(value);
   if (!problem) return undefined;
   if (field.type === "boolean") return "Answer y or n.";
-  if (field.type !== "array" && choicesOf(field).length > 0)
-    return "Choose one of the above, by number or by name.";
+  const values: unknown[] = choicesOf(field).map((choice) => choice.value);
+  if (values.length > 0 && [value].flat().some((item) => !values.includes(item))) {
+    return "Choose from the above, by number or by name.";
+  }
   return typeof value === "string" && field.type !== "string"
     ? "That is not a number."
     : problem.replace(/#\S*: /g, "");

@@ -43,15 +43,22 @@ export class Screen {
     });
   };
 
+  /** Its first paragraph stands out. The rest is the agent's data, which is always shown. */
+  question(prompt: string): void {
+    const [lead = ""] = prompt.split("\n\n");
+    this.note(["bold", lead], prompt.slice(lead.length));
+  }
+
+  /** Shows work so far beside the prompts, so that stdout holds only the final answer. */
+  preview(pieces: Piece[]): void {
+    for (const piece of pieces) this.note(textOf(piece));
+  }
+
   /** Prints what can be printed, and saves if asked to. Gives the pieces that got to neither place. */
   deliver(pieces: Piece[]): Piece[] {
     this.progress.clear();
     const print = printer(this.terminal.stdout, this.terminal.env);
-    for (const piece of pieces) {
-      if (piece.kind === "url") print(oneLine(piece.url));
-      else if (piece.kind === "json") print(escapeControls(piece.text));
-      else if (piece.kind === "text") print(piece.text.replace(/\n$/, ""));
-    }
+    for (const piece of pieces) if (piece.kind !== "bytes") print(textOf(piece));
     return pieces.filter((piece) => piece.kind !== "url" && !this.#kept(piece));
   }
 
@@ -72,4 +79,17 @@ export class Screen {
 
 function named(piece: Piece): string {
   return oneLine(`${piece.name ?? "a file"} (${describe(piece)})`);
+}
+
+function textOf(piece: Piece): string {
+  switch (piece.kind) {
+    case "text":
+      return piece.text.replace(/\n$/, "");
+    case "json":
+      return escapeControls(piece.text);
+    case "url":
+      return oneLine(piece.url);
+    case "bytes":
+      return named(piece);
+  }
 }

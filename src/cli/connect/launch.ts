@@ -58,7 +58,13 @@ function ownCommand(): [string, ...string[]] {
   const program = unversioned(process.execPath);
   if (Bun.isStandaloneExecutable) return [program];
   // Bun would otherwise read the .env, and run the bunfig.toml preloads, of the folder that the client is in.
-  return [program, "--no-env-file", "--config=/dev/null", join(import.meta.dir, "../../main.ts")];
+  return [
+    program,
+    "--no-env-file",
+    "--no-install",
+    "--config=/dev/null",
+    join(import.meta.dir, "../../main.ts"),
+  ];
 }
 
 /** Homebrew deletes a version's folder on upgrade, and keeps a link to the current one under `opt`. */
