@@ -1,0 +1,139 @@
+// Builds a release, and uses each package as it is shipped. docs/install.md says what this needs.
+import { afterAll, beforeAll, describe, expect, test } from "bun:test";
+import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, symlinkSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { $ } from "bun";
+import { ROOT } from "../../scripts/build.ts";
+import { debName } from "../../scripts/release/debian.ts";
+import { folderName, PLATFORMS } from "../../scripts/release/platforms.ts";
+import { PRODUCT, VERSION } from "../../src/core/product.ts";
+import { startAgent } from "../support/agents.ts";
+import { spawnBridge } from "../support/bridge.ts";
+import { tempDir } from "../support/cleanup.ts";
+import { answerOf, connect, connectStdio, turnOf } from "../support/clients.ts";
+
+const X64 = { os: "linux", cpu: "x64" };
+const work = mkdtempSync(join(tmpdir(), "bridge-packages-"));
+const release = join(work, "release");
+const deb = join(release, debName(VERSION, X64));
+/** All that a package may count on, and all that installing one may. Neither has Bun. */
+const SHELL_PATH = pathOf("dirname", "readlink");
+const NPM_PATH = `${SHELL_PATH}:${pathOf("node", "npm", "git", "sh")}`;
+
+function pathOf(...programs) {
+  const folder = mkdtempSync(join(work, "path-"));
+  for (const program of programs) symlinkSync(Bun.which(program), join(folder, program));
+  return folder;
+}
+
+async function unpacked(platform) {
+  const folder = join(work, folderName(VERSION, platform));
+  if (!existsSync(folder)) await $`tar -xzf ${release}/${folderName(VERSION, platform)}.tar.gz -C ${work}`;
+  return folder;
+}
+
+/** Runs `program` from a folder whose .env and bunfig.toml would each stop it, if it read them. */
+async function elsewhere(...program) {
+  const cwd = tempDir();
+  await Bun.write(join(cwd, ".env"), "BRIDGE_TOOLS=from-dotenv\n");
+  await Bun.write(join(cwd, "bunfig.toml"), 'preload = ["./preload.js"]\n');
+  await Bun.write(join(cwd, "preload.js"), "process.exit(99);\n");
+  return [Bun.which("env"), "-C", cwd, `PATH=${SHELL_PATH}`, ...program];
+}
+
+/** One process takes the question and stops on SIGTERM. Another, over stdio, takes the answer. */
+async function expectMainJob(...program) {
+  const command = await elsewhere(...program);
+  const agent = startAgent();
+  const bridge = await spawnBridge(agent, {}, command);
+  const asked = await (await connect(bridge)).call("demo__greet", { message: "someone" });
+  expect(answerOf(asked).join()).toContain("Whom shall I greet?");
+  expect(await bridge.kill("SIGTERM")).toBe(0);
+
+  const client = await connectStdio(agent, { command, era: "legacy" });
+  const answered = await client.call("a2a_ask", { text: "world", taskId: turnOf(asked).taskId });
+  expect(answerOf(answered)).toEqual(["Hello, world!"]);
+}
+
+afterAll(() => rmSync(work, { recursive: true }));
+
+describe("a release", () => {
+  beforeAll(() =>
+    $`${process.execPath} scripts/release/main.ts --base-url https://downloads.example --out ${release}`
+      .cwd(ROOT)
+      .quiet(),
+  );
+
+  test("has true hashes of every file, and the formula has the same", async () => {
+    const files = readdirSync(release).filter((name) => name !== "SHA256SUMS");
+    const sums = await $`sha256sum ${files.sort()}`.cwd(release).text();
+    expect(files).toHaveLength(7);
+    expect(readFileSync(join(release, "SHA256SUMS"), "utf8")).toBe(sums);
+
+    const formula = join(release, `${PRODUCT}.rb`);
+    await $`ruby -c ${formula}`.quiet();
+    const downloads = [...readFileSync(formula, "utf8").matchAll(/example\/(.+)"\s+sha256 "(.+)"/g)];
+    expect(downloads.map(([, name, hash]) => `${hash}  ${name}`)).toEqual(sums.match(/.*\.tar\.gz$/gm));
+  });
+
+  test.each(PLATFORMS)("for $os-$cpu credits what is bundled, and no development tool", async (platform) => {
+    const notices = readFileSync(join(await unpacked(platform), "THIRD-PARTY-NOTICES.txt"), "utf8");
+    // Only the MCP SDK's own bundle holds ajv.
+    for (const name of ["Bun", "@a2a-js/sdk", "@grpc/grpc-js", "ajv"])
+      expect(notices).toContain(`=\n${name} `);
+    for (const name of ["typescript", "fast-check"]) expect(notices).not.toContain(`=\n${name} `);
+  });
+
+  test("runs from the x64 archive", async () => {
+    await expectMainJob(join(await unpacked(X64), PRODUCT));
+  });
+
+  test("runs from the arm64 archive, under emulation", async () => {
+    const binary = join(await unpacked({ os: "linux", cpu: "arm64" }), PRODUCT);
+    // With the cap already lifted the bridge does not execute itself, which here needs binfmt_misc.
+    const cap = "BUN_CONFIG_MAX_HTTP_REQUESTS=65535";
+    await expectMainJob(cap, Bun.which("qemu-aarch64-static"), "-L", "/usr/aarch64-linux-gnu", binary);
+  });
+
+  test("runs from the files of the Debian package", async () => {
+    const root = tempDir();
+    await $`dpkg-deb --extract ${deb} ${root}`;
+    await expectMainJob(join(root, "usr/bin", PRODUCT));
+  });
+
+  test("has a unit that systemd accepts, with an exposure of 1.5 at most", async () => {
+    const root = tempDir();
+    await $`dpkg-deb --extract ${deb} ${root}`;
+    const unit = join(root, `usr/lib/systemd/system/${PRODUCT}.service`);
+    await $`systemd-analyze verify --recursive-errors=no --man=no --root=${root} ${unit}`;
+    const report = await $`systemd-analyze security --offline=true ${unit}`.text();
+    expect(Number(/exposure level for \S+ ([\d.]+)/.exec(report)[1])).toBeLessThanOrEqual(1.5);
+  });
+});
+
+describe("the npm package", () => {
+  // What npm passes to its scripts would tie these installs to the checkout.
+  const inherited = Object.entries(process.env).filter(
+    ([name]) => !/^npm_(?!config_(registry|cache))/.test(name),
+  );
+  const env = { ...Object.fromEntries(inherited), PATH: NPM_PATH };
+  const npm = (cwd, ...args) => $`npm ${args}`.cwd(cwd).env(env).quiet();
+  const tarball = join(work, `${PRODUCT}-${VERSION}.tgz`);
+  // This installs the last commit, not the working tree.
+  const git = [`git+${pathToFileURL(ROOT)}`, "--allow-git=all"];
+  beforeAll(() => npm(ROOT, "pack", "--pack-destination", work));
+
+  test.each([
+    ["the tarball, locally", [tarball]],
+    ["the tarball, globally and with no install scripts", [tarball, "--global", "--ignore-scripts"]],
+    ["git, locally", git],
+    ["git, globally", [...git, "--global", "--install-links"]],
+  ])("runs when installed from %s", async (_, args) => {
+    const prefix = join(tempDir(), "with space");
+    await Bun.write(join(prefix, "package.json"), "{}");
+    await npm(prefix, "install", ...(args.includes("--global") ? ["--prefix", prefix] : []), ...args);
+    await expectMainJob(join(prefix, args.includes("--global") ? "bin" : "node_modules/.bin", PRODUCT));
+  });
+});
