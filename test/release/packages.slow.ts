@@ -60,11 +60,11 @@ async function expectMainJob(...program) {
 afterAll(() => rmSync(work, { recursive: true }));
 
 describe("a release", () => {
-  beforeAll(() =>
-    $`${process.execPath} scripts/release/main.ts --base-url https://downloads.example --out ${release}`
+  beforeAll(async () => {
+    await $`${process.execPath} scripts/release/main.ts --base-url https://downloads.example --out ${release}`
       .cwd(ROOT)
-      .quiet(),
-  );
+      .quiet();
+  });
 
   test("has true hashes of every file, and the formula has the same", async () => {
     const files = readdirSync(release).filter((name) => name !== "SHA256SUMS");
@@ -119,7 +119,7 @@ describe("the npm package", () => {
     ([name]) => !/^npm_(?!config_(registry|cache))/.test(name),
   );
   const env = { ...Object.fromEntries(inherited), PATH: NPM_PATH };
-  const npm = (cwd, ...args) => $`npm ${args}`.cwd(cwd).env(env).quiet();
+  const npm = async (cwd, ...args) => await $`npm ${args}`.cwd(cwd).env(env).quiet();
   const tarball = join(work, `${PRODUCT}-${VERSION}.tgz`);
   // This installs the last commit, not the working tree.
   const git = [`git+${pathToFileURL(ROOT)}`, "--allow-git=all"];
