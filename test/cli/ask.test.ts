@@ -242,6 +242,17 @@ describe("Ctrl-C", () => {
     });
   });
 
+  test("leaves a handle whose cancel fails once the task has ended", async () => {
+    const agent = lingering("WORKING", "busy");
+    const task = await interrupted(agent);
+    agent.finish();
+    await ask(agent, ["--task", task]);
+    expect(await ask(agent, ["--task", task, "--cancel"])).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining("had already ended"),
+    });
+  });
+
   test("just after the send still gets the handle", async () => {
     const { opened, open } = gate();
     const agent = startAgent((stage) => stage.status("WORKING"), { intercept: (call) => call && opened });

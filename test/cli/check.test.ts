@@ -1,5 +1,6 @@
 import { expect, test } from "bun:test";
 import { readdirSync } from "node:fs";
+import { startSdkAgent } from "../a2a/sdk-agent.ts";
 import { startAgent, startServer } from "../support/agents.ts";
 import { environment } from "../support/bridge.ts";
 import { tempDir } from "../support/cleanup.ts";
@@ -40,6 +41,23 @@ test("reports the card, endpoint, dialect, way of starting and tools, and starts
     tools: expect.arrayContaining(["demo__echo", "demo__greet"]),
   });
   expect(agent.requests.map(({ method }) => method)).toEqual(["GetTask"]);
+});
+
+test.each([
+  ["0.3", "JSONRPC", "jsonrpc"],
+  ["0.3", "HTTP+JSON", "rest"],
+  ["0.3", "GRPC", "grpc"],
+  ["1.0", "HTTP+JSON", "rest"],
+  ["1.0", "GRPC", "grpc"],
+])("the probe passes the SDK's server for A2A %s over %s", async (version, spelt, binding) => {
+  const report = await checked(await startSdkAgent({ version, binding: spelt }));
+  expect([report.version, report.binding, report.step("probe").status]).toEqual([version, binding, "ok"]);
+});
+
+test("a card that calls a JSON-RPC endpoint REST is found out", async () => {
+  const supportedInterfaces = [{ url: "/rpc", protocolBinding: "HTTP+JSON", protocolVersion: "1.0" }];
+  const { binding, step } = await checked(startAgent(undefined, { card: { supportedInterfaces } }));
+  expect([binding, step("probe").fix]).toEqual(["jsonrpc", expect.stringContaining("binding: jsonrpc")]);
 });
 
 test("writes no key or token", async () => {

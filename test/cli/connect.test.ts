@@ -107,6 +107,7 @@ describe("over HTTP", () => {
 
   test.each([
     ["claude-desktop", [], /exit 2.*name the agents/],
+    ["cursor", ["--tools", "generic"], /exit 2.*--tools has no effect/],
     ["cursor", ["--port", "0"], /exit 78.*--port/],
     ["cursor", ["--auth", "oauth"], /exit 78.*BRIDGE_PUBLIC_URL/],
     ["cursor", ["--host", "0.0.0.0"], /exit 78.*BRIDGE_TOKEN/],

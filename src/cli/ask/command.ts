@@ -13,7 +13,7 @@ import { flagWords, SETTINGS_OF } from "../settings-of.ts";
 import { shellLine } from "../shell.ts";
 import type { Terminal } from "../terminal.ts";
 import { converse } from "./dialogue.ts";
-import { leftRunning, type Parting, partingAfter, partingOf } from "./parting.ts";
+import { leftRunning, type Parting, partingAfter, partingAfterCancel, partingOf } from "./parting.ts";
 import { firstTurn, requestOf } from "./request.ts";
 import { prepareFolder } from "./save.ts";
 import { Screen } from "./screen.ts";
@@ -42,11 +42,8 @@ export async function ask(name: string, words: string[], flags: Flags, terminal:
     const agent = services.directory.find(call.caller, undefined);
     screen.progress.show(`Asking ${agent.id}`);
     const first = await firstTurn(services, call, agent, request);
-    if (!request.cancel)
-      return conclude(services, call, screen, await converse(services, call, screen, first), folder);
-    const parting = partingOf(first, undefined);
-    const canceled = first.phase.kind === "canceled";
-    return { ...parting, ok: canceled, state: parting.state ?? "The task had already completed." };
+    if (request.cancel) return partingAfterCancel(first);
+    return conclude(services, call, screen, await converse(services, call, screen, first), folder);
   };
   const talking = talk().catch((error: unknown) => {
     if (signal.aborted) return leftRunning(call.ticket?.handle);

@@ -1,5 +1,6 @@
 import type { Turn } from "../../bridge/call.ts";
 import type { BridgeError, Reason } from "../../core/errors.ts";
+import { hasEnded } from "../../translate/phase.ts";
 
 /** The last words of `ask`, for a person as `mcp/closing.ts` is for a model. */
 export interface Parting {
@@ -51,6 +52,15 @@ export function partingOf({ phase, ticket, state, agent }: Turn, context: string
         "Look again",
       );
   }
+}
+
+export function partingAfterCancel(turn: Turn): Parting {
+  const parting = partingOf(turn, undefined);
+  if (turn.phase.kind === "canceled") return { ...parting, ok: true };
+  const state = hasEnded(turn.phase)
+    ? "The task had already ended."
+    : "The agent was asked to stop, and has not.";
+  return { ...parting, ok: false, state };
 }
 
 export function leftRunning(task: string | undefined): Parting {

@@ -1,5 +1,5 @@
 import { Agent, type AgentHooks } from "../../a2a/agent.ts";
-import type { Card, Version } from "../../a2a/card.ts";
+import type { Card } from "../../a2a/card.ts";
 import type { AgentConfig } from "../../config/agent.ts";
 import { chosenToolNames } from "../../config/agent-list.ts";
 import type { Configuration } from "../../config/load.ts";
@@ -9,11 +9,9 @@ import { clip } from "../../core/text.ts";
 import type { Log } from "../../telemetry/log.ts";
 import { skillTools } from "../../translate/skill-tools.ts";
 import { fixFor } from "./fixes.ts";
-import { probe } from "./probe.ts";
+import { dialectOf, probe } from "./probe.ts";
 import type { Report, Step } from "./report.ts";
 import { skillSteps } from "./skills.ts";
-
-const BINDINGS = { jsonrpc: "JSON-RPC", rest: "REST", grpc: "gRPC" };
 
 /** Goes the way that a call would go to one agent, with the same code, and notes each step. */
 export class Examination {
@@ -28,7 +26,7 @@ export class Examination {
 
   async run(): Promise<Report> {
     let cardUrl = "";
-    const agent = this.#agent(this.config.version, {
+    const agent = this.#agent(this.config, {
       onCardAttempt: (url, problem) => {
         cardUrl = shown(url);
         if (!problem) return;
@@ -51,8 +49,8 @@ export class Examination {
     return { id: agent.id, ok: steps.every(({ status }) => status !== "failed"), ...this.#facts, steps };
   }
 
-  #agent(version: Version | undefined, hooks?: AgentHooks): Agent {
-    return new Agent({ ...this.config, version }, this.configuration.settings, { log: this.log }, hooks);
+  #agent(config: AgentConfig, hooks?: AgentHooks): Agent {
+    return new Agent(config, this.configuration.settings, { log: this.log }, hooks);
   }
 
   #noCard(error: unknown): undefined {
@@ -70,14 +68,13 @@ export class Examination {
   async #reach(agent: Agent): Promise<void> {
     try {
       const connection = await agent.connect();
-      const { route } = connection;
-      const { speaks: version = route.version, ...finding } = await probe(this.config, route, (pinned) =>
+      const { taken: route = connection.route, ...finding } = await probe(this.config, connection, (pinned) =>
         this.#agent(pinned),
       );
       const endpoint = shown(route.url);
-      const start = connection.startOf({ ...route, version });
-      Object.assign(this.#facts, { endpoint, binding: route.binding, version, start });
-      const detail = `${endpoint} (A2A ${version} over ${BINDINGS[route.binding]}, start: ${start})`;
+      const start = connection.startOf(route);
+      Object.assign(this.#facts, { endpoint, binding: route.binding, version: route.version, start });
+      const detail = `${endpoint} (${dialectOf(route)}, start: ${start})`;
       this.#steps.push({ step: "endpoint", status: "ok", detail }, { step: "probe", ...finding });
     } catch (error) {
       if (!(error instanceof BridgeError)) throw error;

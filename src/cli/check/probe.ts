@@ -1,83 +1,90 @@
 import type { Agent } from "../../a2a/agent.ts";
-import type { Version } from "../../a2a/card.ts";
+import type { Connection } from "../../a2a/connection.ts";
 import { isRefusal } from "../../a2a/refusal.ts";
-import type { Route } from "../../a2a/route.ts";
+import { type Route, routesOf } from "../../a2a/route.ts";
 import type { AgentConfig } from "../../config/agent.ts";
 import { SHARED_CALLER } from "../../core/caller.ts";
 import { BridgeError } from "../../core/errors.ts";
 import { fixFor } from "./fixes.ts";
 import type { Step } from "./report.ts";
 
-/** `speaks` is set when the endpoint turned out to speak the other version. */
-type Finding = Omit<Step, "step"> & { speaks?: Version };
+/** `taken` is the route that calls will fall back to, if the card's is wrong. */
+type Finding = Omit<Step, "step"> & { taken?: Route };
+
+const BINDINGS = { jsonrpc: "JSON-RPC", rest: "REST", grpc: "gRPC" };
+
+export function dialectOf({ version, binding }: Route): string {
+  return `A2A ${version} over ${BINDINGS[binding]}`;
+}
 
 /**
  * Reads a task that does not exist. That starts no work, and still shows whether the endpoint is there, takes the
- * credentials and speaks the version. `pinnedTo` gives an agent that cannot fall back to the other version.
+ * credentials and speaks the dialect.
  */
 export async function probe(
   config: AgentConfig,
-  { version, binding }: Route,
-  pinnedTo: (version: Version) => Agent,
+  { card, route }: Connection,
+  agentFor: (config: AgentConfig) => Agent,
 ): Promise<Finding> {
+  // Anyone can write any host into a card, and looking at a card should not make the bridge call it.
+  if (!config.endpoint && route.url.hostname !== new URL(config.base_url).hostname) {
+    const detail = `The card names another host, ${route.url.host}, which was not contacted.`;
+    return { status: "skipped", detail, fix: "To have it tried, set endpoint to the URL above." };
+  }
   if (config.oauth?.grant === "token_exchange") {
     return {
       status: "skipped",
-      detail: "The endpoint takes a token exchanged for a caller's, and there is none here.",
+      detail: "The endpoint needs a caller's token to exchange, and there is none here.",
     };
   }
-  const first = await readNothing(pinnedTo(version));
-  if (!(first instanceof BridgeError)) return first;
-  if (!isRefusal(first, "dialect")) return findingOf(first);
+  // Each attempt is pinned to one address and dialect, so that no fallback hides which of them answered.
+  const here = { ...config, endpoint: route.url.href };
+  const attempt = ({ version, binding }: Route) => readNothing(agentFor({ ...here, version, binding }));
+  const error = await attempt(route);
+  if (!error) return { status: "ok", detail: "The endpoint answers a read of a task." };
+  if (!isRefusal(error, "dialect")) return findingOf(error);
 
-  const other = version === "1.0" ? "0.3" : "1.0";
-  const second = await readNothing(pinnedTo(other));
-  if (second === ANSWERS) {
-    const detail = `The endpoint speaks A2A ${other}, not ${version}.`;
-    return config.version
-      ? { status: "failed", detail, fix: `Set version: "${other}", or remove version.` }
-      : {
-          status: "warning",
-          detail,
-          fix: `The bridge falls back by itself. Set version: "${other}" to spare it that.`,
-          speaks: other,
-        };
+  for (const other of routesOf(card, { ...here, version: undefined })) {
+    if (dialectOf(other) !== dialectOf(route) && !(await attempt(other)))
+      return mismatch(config, route, other);
   }
   // Over REST, a bare 404 is also how some agents say that there is no such task.
-  if (binding !== "rest" && /HTTP 40[45]/.test(first.message))
-    return { status: "failed", detail: first.message };
+  if (route.binding !== "rest" && /HTTP 40[45]/.test(error.message))
+    return { status: "failed", detail: error.message };
   return {
     status: "warning",
-    detail: `The endpoint reads tasks in neither A2A version. ${first.message}`,
+    detail: `The endpoint reads tasks in neither A2A version. ${error.message}`,
     fix: "If this agent keeps no tasks, set start: stream. Otherwise check endpoint and binding.",
   };
 }
 
-const ANSWERS: Finding = { status: "ok", detail: "The endpoint answers a read of a task." };
-
-async function readNothing(agent: Agent): Promise<Finding | BridgeError> {
+/** What went wrong, if anything but the task's absence did. */
+async function readNothing(agent: Agent): Promise<BridgeError | undefined> {
   try {
-    const { url } = (await agent.connect()).route;
-    // Anyone can write any host into a card, and looking at a card should not make the bridge call it.
-    if (!agent.config.endpoint && url.hostname !== new URL(agent.config.base_url).hostname) {
-      return {
-        status: "skipped",
-        detail: `The card names another host, ${url.host}, which was not contacted.`,
-        fix: "To have it tried, set endpoint to the URL above.",
-      };
-    }
-    await agent.get(crypto.randomUUID(), {
-      caller: SHARED_CALLER,
-      trace: {},
-      signal: new AbortController().signal,
-    });
-    return ANSWERS;
+    const { signal } = new AbortController();
+    await agent.get(crypto.randomUUID(), { caller: SHARED_CALLER, trace: {}, signal });
+    return undefined;
   } catch (error) {
     if (!(error instanceof BridgeError)) throw error;
-    return error.reason === "task_not_found" ? ANSWERS : error;
+    return error.reason === "task_not_found" ? undefined : error;
   } finally {
     agent.close();
   }
+}
+
+function mismatch({ version: pinned }: AgentConfig, expected: Route, spoken: Route): Finding {
+  const detail = `The endpoint speaks ${dialectOf(spoken)}, not ${dialectOf(expected)}.`;
+  const version = `version: "${spoken.version}"`;
+  if (pinned && pinned !== spoken.version)
+    return { status: "failed", detail, fix: `Set ${version}, or remove version.` };
+  const fields =
+    spoken.binding === expected.binding ? version : `${version}, binding: ${spoken.binding} and endpoint`;
+  return {
+    status: "warning",
+    detail,
+    fix: `The bridge falls back by itself. To spare it that, set ${fields}.`,
+    taken: spoken,
+  };
 }
 
 function findingOf(error: BridgeError): Finding {

@@ -3,11 +3,14 @@ import { type Flags, loadSettings } from "../../config/load.ts";
 import { PRODUCT } from "../../core/product.ts";
 import { inSeconds } from "../../core/time.ts";
 import { EXIT, UsageError } from "../exit.ts";
+import { ADDRESSING, flagWords, SETTINGS_OF } from "../settings-of.ts";
 import { printer, type Terminal } from "../terminal.ts";
 import { endpointOf, httpServer, tokenFor } from "./address.ts";
 import { CLIENTS, type Client, type Server } from "./clients.ts";
 import { HOLDS_A_PATH, launchOf } from "./launch.ts";
 import { setUpOf, waitFor } from "./set-up.ts";
+
+const LAUNCH_ONLY = SETTINGS_OF.connect.filter((row) => !ADDRESSING.includes(row) && row.key !== "waitMs");
 
 /** Only the set-up goes to stdout, so it can be piped or appended to a file. */
 export async function connect(
@@ -31,6 +34,12 @@ export async function connect(
       `${name} launches its servers itself, so name the agents: ${PRODUCT} connect ${name} URL`,
     );
   } else {
+    const [misplaced] = flagWords(flags, LAUNCH_ONLY);
+    if (misplaced) {
+      throw new UsageError(
+        `${misplaced} has no effect on an HTTP client. Give it to serve, or name agents for a stdio set-up.`,
+      );
+    }
     const endpoint = endpointOf(settings);
     const token =
       settings.auth === "token" ? tokenFor(settings, env, (text) => warnings.push(text)) : undefined;
