@@ -20,7 +20,7 @@ const release = join(work, "release");
 const deb = join(release, debName(VERSION, X64));
 /** All that a package may count on, and all that installing one may. Neither has Bun. */
 const SHELL_PATH = pathOf("dirname", "readlink");
-const NPM_PATH = `${SHELL_PATH}:${pathOf("node", "npm", "git", "sh")}`;
+const NPM_PATH = `${SHELL_PATH}:${pathOf("node", "npm", "sh", "git", "basename", "sed", "uname")}`;
 
 function pathOf(...programs) {
   const folder = mkdtempSync(join(work, "path-"));
@@ -92,9 +92,7 @@ describe("a release", () => {
 
   test("runs from the arm64 archive, under emulation", async () => {
     const binary = join(await unpacked({ os: "linux", cpu: "arm64" }), PRODUCT);
-    // With the cap already lifted the bridge does not execute itself, which here needs binfmt_misc.
-    const cap = "BUN_CONFIG_MAX_HTTP_REQUESTS=65535";
-    await expectMainJob(cap, Bun.which("qemu-aarch64-static"), "-L", "/usr/aarch64-linux-gnu", binary);
+    await expectMainJob(Bun.which("qemu-aarch64-static"), "-L", "/usr/aarch64-linux-gnu", binary);
   });
 
   test("runs from the files of the Debian package", async () => {
