@@ -1,11 +1,17 @@
-import { createRemoteJWKSet, errors, type JWTVerifyGetKey } from "jose";
+import {
+  createRemoteJWKSet,
+  errors,
+  type JWTVerifyGetKey,
+  type JWTVerifyOptions,
+  type JWTVerifyResult,
+  jwtVerify,
+} from "jose";
 import {
   type AuthorizationServer,
   allowInsecureRequests,
   discoveryRequest,
   processDiscoveryResponse,
 } from "oauth4webapi";
-import { isLoopback } from "../core/hosts.ts";
 import type { Log } from "../telemetry/log.ts";
 
 /** Anyone can send a token under an unknown key, so the issuer is asked no more often than this. */
@@ -30,7 +36,17 @@ export class IssuerKeys {
     private readonly log: Log,
   ) {}
 
-  readonly find: JWTVerifyGetKey = async (header, token) => {
+  async verify(token: string, rules: JWTVerifyOptions): Promise<JWTVerifyResult> {
+    try {
+      return await verifyByAny(token, this.#find, rules);
+    } catch (error) {
+      if (!(error instanceof errors.JWSSignatureVerificationFailed)) throw error;
+      // An issuer may replace a key and keep its id, or give keys no ids.
+      return verifyByAny(token, await this.#refresh().catch(() => Promise.reject(error)), rules);
+    }
+  }
+
+  readonly #find: JWTVerifyGetKey = async (header, token) => {
     const age = Date.now() - (this.#held?.at ?? 0);
     if (this.#held && age < MAX_KEY_AGE_MS) {
       if (age >= REFRESH_AGE_MS) this.#refresh().catch(() => {});
@@ -66,6 +82,23 @@ export class IssuerKeys {
   }
 }
 
+/** Several keys fit a token that names none. */
+async function verifyByAny(token: string, keys: JWTVerifyGetKey, rules: JWTVerifyOptions) {
+  try {
+    return await jwtVerify(token, keys, rules);
+  } catch (several) {
+    if (!(several instanceof errors.JWKSMultipleMatchingKeys)) throw several;
+    for await (const key of several) {
+      try {
+        return await jwtVerify(token, key, rules);
+      } catch (error) {
+        if (!(error instanceof errors.JWSSignatureVerificationFailed)) throw error;
+      }
+    }
+    throw new errors.JWSSignatureVerificationFailed();
+  }
+}
+
 async function fetchKeys(issuer: string, timeoutMs: number): Promise<JWTVerifyGetKey> {
   const metadata = await metadataOf(new URL(issuer), timeoutMs);
   // Discovery forgives a trailing slash, but a token's `iss` is compared exactly.
@@ -75,7 +108,7 @@ async function fetchKeys(issuer: string, timeoutMs: number): Promise<JWTVerifyGe
     );
   }
   const url = URL.parse(metadata.jwks_uri ?? "");
-  if (!url || (url.protocol !== "https:" && !isLoopback(new URL(issuer).hostname))) {
+  if (!url || (url.protocol !== "https:" && url.protocol !== new URL(issuer).protocol)) {
     throw new IssuerUnavailable("The issuer's metadata has no https jwks_uri.");
   }
   const once = { timeoutDuration: timeoutMs, cooldownDuration: Infinity, cacheMaxAge: Infinity };
@@ -90,7 +123,7 @@ async function fetchKeys(issuer: string, timeoutMs: number): Promise<JWTVerifyGe
 async function metadataOf(issuer: URL, timeoutMs: number) {
   const options = {
     signal: AbortSignal.timeout(timeoutMs),
-    [allowInsecureRequests]: isLoopback(issuer.hostname),
+    [allowInsecureRequests]: issuer.protocol === "http:",
   };
   let found: AuthorizationServer | undefined;
   for (const algorithm of ["oauth2", "oidc"] as const) {

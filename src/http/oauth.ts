@@ -6,7 +6,7 @@ import {
   type OAuthTokenVerifier,
   verifyBearerToken,
 } from "@modelcontextprotocol/server";
-import { errors, type JWTPayload, type JWTVerifyGetKey, jwtVerify } from "jose";
+import { errors, type JWTPayload } from "jose";
 import type { Access } from "../config/access.ts";
 import { oauthCaller } from "../core/caller.ts";
 import { stringOf, stringsOf } from "../core/json.ts";
@@ -36,7 +36,7 @@ export function oauthIdentity(
   timeoutMs: number,
   log: Log,
 ) {
-  const verifier = jwtVerifier(issuer, audience, new IssuerKeys(issuer, timeoutMs, log).find);
+  const verifier = jwtVerifier(issuer, audience, new IssuerKeys(issuer, timeoutMs, log));
   // A token with fewer scopes is served too. The challenge only tells a client which to ask for.
   const challenge = {
     resourceMetadataUrl: getOAuthProtectedResourceMetadataUrl(new URL(audience)),
@@ -68,7 +68,7 @@ function unavailable(): Response {
   return Response.json(error.toResponseObject(), { status: 503, headers: { "Retry-After": "5" } });
 }
 
-function jwtVerifier(issuer: string, audience: string, keys: JWTVerifyGetKey): OAuthTokenVerifier {
+function jwtVerifier(issuer: string, audience: string, keys: IssuerKeys): OAuthTokenVerifier {
   // Clients pass the resource through a URL parser, which folds the host's case and may add a slash.
   const bare = new URL(audience).href.replace(/\/$/, "");
   const rules = {
@@ -80,7 +80,7 @@ function jwtVerifier(issuer: string, audience: string, keys: JWTVerifyGetKey): O
   };
   return {
     async verifyAccessToken(token) {
-      const { payload } = await jwtVerify(token, keys, rules).catch((error: unknown) => {
+      const { payload } = await keys.verify(token, rules).catch((error: unknown) => {
         throw error instanceof IssuerUnavailable
           ? error
           : new OAuthError(OAuthErrorCode.InvalidToken, faultIn(error));

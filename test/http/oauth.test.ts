@@ -141,6 +141,24 @@ describe("the issuer's keys", () => {
     expect(await statusFor({}, old)).toBe(401);
   });
 
+  test.each(["first", undefined])(
+    "a key that is replaced under the id %p is accepted at once",
+    async (kid) => {
+      const { issuer, statusFor } = await start();
+      for (const _ of ["old", "new"]) {
+        issuer.keys = [await newKey(kid)];
+        expect(await statusFor()).toBe(200);
+      }
+    },
+  );
+
+  test("a token with no key id is tried against each key, as while two overlap", async () => {
+    const { issuer, statusFor } = await start();
+    issuer.keys = [await newKey(), await newKey()];
+    const keys = [...issuer.keys, await newKey()];
+    expect(await Promise.all(keys.map((key) => statusFor({}, key)))).toEqual([200, 200, 401]);
+  });
+
   test("a withdrawn key stops working within ten minutes, with no new one in use", async () => {
     const { issuer, statusFor } = await start();
     const [old] = issuer.keys;
