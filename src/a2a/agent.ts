@@ -6,6 +6,7 @@ import { shown } from "../core/hosts.ts";
 import { inSeconds, sleep, withDeadline } from "../core/time.ts";
 import { faultFields } from "../telemetry/log.ts";
 import type { Telemetry, TraceHeaders } from "../telemetry/telemetry.ts";
+import { unlessAborted } from "./abort.ts";
 import { CardCache } from "./card-cache.ts";
 import { Connection, type SendExchange } from "./connection.ts";
 import { Credentials } from "./credentials.ts";
@@ -21,6 +22,8 @@ export interface Errand {
   caller: Caller;
   trace: TraceHeaders;
   signal: AbortSignal;
+  /** For a send that may outlive its call. It stops a message that has not left yet, and no other. */
+  hangUp?: AbortSignal;
 }
 
 export interface AgentHooks {
@@ -48,7 +51,7 @@ export class Agent {
     const agent = config.agent_id;
     this.id = agent;
     this.outage = new Outage(settings.upstreamSilenceMs);
-    this.#credentials = new Credentials(config, settings.requestTimeoutMs);
+    this.#credentials = new Credentials(config, settings);
     const discovery = new Discovery(config.base_url, this.#credentials, hooks.onCardAttempt);
     this.cards = new CardCache({
       discover: (signal) => discovery.find(signal),
@@ -78,9 +81,11 @@ export class Agent {
 
   /** Sends a message once. Resolves when the reply, or the stream that answers it, has ended. */
   send(message: Message, errand: Errand, onEvent: SendExchange["onEvent"]): Promise<void> {
-    return this.#reach(errand, async (connection, headers) => {
+    const { caller, trace, signal, hangUp } = errand;
+    const untilSent = hangUp ? AbortSignal.any([signal, hangUp]) : signal;
+    return this.#reach({ caller, trace, signal: untilSent }, async (connection, headers) => {
       try {
-        await connection.send(message, { headers, signal: errand.signal, onEvent });
+        await connection.send(message, { headers, signal, onEvent });
       } catch (error) {
         if (!isRefusal(error)) throw error;
         const secrets = Object.values(headers).flatMap((value) => value.split(" "));
@@ -91,17 +96,14 @@ export class Agent {
 
   /** Follows a task until the agent ends the stream. Resolves at once if the agent does not stream. */
   async subscribe(taskId: string, errand: Errand, onEvent: (event: AgentEvent) => void): Promise<void> {
-    const connection = await this.connect();
+    const { caller, trace, signal } = errand;
+    const connection = await unlessAborted(signal, this.connect());
     if (!connection.card.streams) return;
     // Not counted as an upstream error when it fails: many agents refuse one, and polling takes over.
-    await this.#credentials.asCaller(errand.caller, (headers) =>
+    await this.#credentials.asCaller(caller, signal, (headers) =>
       connection.request(
         { kind: "subscribe", taskId },
-        {
-          headers: { ...headers, ...errand.trace },
-          signal: errand.signal,
-          onEvent,
-        },
+        { headers: { ...headers, ...trace }, signal, onEvent },
       ),
     );
   }
@@ -144,13 +146,14 @@ export class Agent {
     );
   }
 
+  /** The errand's signal ends the waits for a card and a token. `request` chooses its own. */
   async #reach<T>(
-    { caller, trace }: Errand,
+    { caller, trace, signal }: Errand,
     request: (connection: Connection, headers: Record<string, string>) => Promise<T>,
   ): Promise<T> {
     try {
-      const connection = await this.connect();
-      const result = await this.#credentials.asCaller(caller, (headers) =>
+      const connection = await unlessAborted(signal, this.connect());
+      const result = await this.#credentials.asCaller(caller, signal, (headers) =>
         request(connection, { ...headers, ...trace }),
       );
       this.outage.record(undefined);

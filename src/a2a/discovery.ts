@@ -49,21 +49,23 @@ export class Discovery {
   }
 
   async find(signal: AbortSignal): Promise<Discovered> {
+    const authorized = await this.credentials.asBridge(signal);
+    const fetchAt = (url: URL) => authorized((headers) => fetchCard(url, headers, signal));
     const problems: BridgeError[] = [];
     const obstacle = () => problems.find((problem) => !(problem instanceof NoCard));
-    const own = await this.#firstOf(this.#own, problems, signal);
+    const own = await this.#firstOf(this.#own, fetchAt, problems);
     if (own) this.#atOrigin = [];
-    const found = own ?? (await this.#firstOf(obstacle() ? [] : this.#atOrigin, problems, signal));
+    const found = own ?? (await this.#firstOf(obstacle() ? [] : this.#atOrigin, fetchAt, problems));
     if (found) return found;
     const tried = problems.map(({ message }) => message).join(" ");
     const advice = "No Agent Card was found. Set base_url to the card's exact URL.";
     throw obstacle() ?? new BridgeError("agent_unreachable", `${advice} ${tried}`);
   }
 
-  async #firstOf(urls: URL[], problems: BridgeError[], signal: AbortSignal): Promise<Discovered | undefined> {
+  async #firstOf(urls: URL[], fetchAt: (url: URL) => Promise<Discovered>, problems: BridgeError[]) {
     for (const url of urls) {
       try {
-        const found = await this.credentials.asBridge((headers) => fetchCard(url, headers, signal));
+        const found = await fetchAt(url);
         this.onAttempt?.(url);
         return found;
       } catch (error) {

@@ -4,12 +4,16 @@ import { BridgeError } from "../core/errors.ts";
 import { shown } from "../core/hosts.ts";
 import { objectOf, parseJson, stringOf } from "../core/json.ts";
 import { withDeadline } from "../core/time.ts";
+import { readText } from "./fetch.ts";
 
 const ASSUMED_LIFETIME_S = 300;
 const RENEWAL_MARGIN_MS = 30_000;
+const MAX_REPLY_BYTES = 1024 * 1024;
 /** Only a registered error code is repeated, since anything else from the issuer may echo a secret. */
 const REGISTERED_ERROR =
   /^(invalid_(request|client|grant|scope|target)|unauthorized_client|unsupported_grant_type|access_denied)$/;
+/** An issuer that says one of these has found the client's secret, and objects to something else. */
+const ABOUT_THE_GRANT = /^(invalid_(grant|scope|target)|unsupported_grant_type)$/;
 
 export interface Token {
   value: string;
@@ -24,6 +28,7 @@ export class TokenEndpoint {
   readonly #name: string;
   /** A client is registered for one of these, and nothing says which. The one that last worked comes first. */
   #ways: [oauth.ClientAuth, oauth.ClientAuth];
+  #wayIsKnown = false;
 
   constructor(
     private readonly config: OAuthConfig,
@@ -33,41 +38,64 @@ export class TokenEndpoint {
     this.#server = { issuer: token_url, token_endpoint: token_url };
     this.#client = { client_id };
     this.#name = `The token endpoint ${shown(new URL(token_url))}`;
-    this.#ways = [oauth.ClientSecretBasic(client_secret), oauth.ClientSecretPost(client_secret)];
+    this.#ways = [basic(client_secret), oauth.ClientSecretPost(client_secret)];
   }
 
-  request(grant: string, parameters: Record<string, string>): Promise<Token> {
+  /** Asks for a token for the agent: with its scope, audience and resource. */
+  request(grant: string, parameters: Record<string, string> = {}): Promise<Token> {
     const { scope, audience, resource } = this.config;
-    const body = {
+    return this.requestPlain(grant, {
       ...parameters,
       ...(scope && { scope }),
       ...(audience && { audience }),
       ...(resource && { resource }),
-    };
-    const timedOut = () => new BridgeError("agent_timeout", `${this.#name} did not answer in time.`);
-
-    return withDeadline(this.timeoutMs, timedOut, undefined, async (signal) => {
-      const askedAt = Date.now();
-      const options = { signal, [oauth.allowInsecureRequests]: true };
-      const post = (way: oauth.ClientAuth) =>
-        oauth.genericTokenEndpointRequest(this.#server, this.#client, way, grant, body, options);
-      const [usual, other] = this.#ways;
-      try {
-        let reply = await replyOf(await post(usual));
-        if (reply.status === 401 || reply.error === "invalid_client") {
-          reply = await replyOf(await post(other));
-          if (reply.status === 200) this.#ways = [other, usual];
-        }
-        return this.#tokenIn(reply, askedAt);
-      } catch (error) {
-        signal.throwIfAborted();
-        throw error instanceof BridgeError ? error : this.#unavailable();
-      }
     });
   }
 
-  #tokenIn({ status, error, fields }: Reply, askedAt: number): Token {
-    if (status === 429 || status >= 500) throw this.#unavailable();
+  requestPlain(grant: string, parameters: Record<string, string> = {}): Promise<Token> {
+    const timedOut = () => new BridgeError("agent_timeout", `${this.#name} did not answer in time.`);
+    return withDeadline(this.timeoutMs, timedOut, undefined, async (signal) => {
+      const askedAt = Date.now();
+      const options = { signal, [oauth.allowInsecureRequests]: true };
+      const reply = await this.#inEitherWay(async (way) =>
+        replyOf(
+          await oauth.genericTokenEndpointRequest(
+            this.#server,
+            this.#client,
+            way,
+            grant,
+            parameters,
+            options,
+          ),
+          signal,
+        ),
+      ).catch(() => {
+        signal.throwIfAborted();
+        throw this.#unavailable();
+      });
+      return this.#tokenIn(reply, askedAt);
+    });
+  }
+
+  /** Issuers refuse the wrong way under many names, so until one way has worked, most refusals are a cue. */
+  async #inEitherWay(post: (way: oauth.ClientAuth) => Promise<Reply>): Promise<Reply> {
+    const [usual, other] = this.#ways;
+    const first = await post(usual);
+    this.#wayIsKnown ||= first.status === 200;
+    const unclear = first.status >= 400 && !isOutage(first) && !ABOUT_THE_GRANT.test(first.error ?? "");
+    if (!refusesClient(first) && (this.#wayIsKnown || !unclear)) return first;
+
+    const second = await post(other);
+    if (second.status === 200) {
+      this.#ways = [other, usual];
+      this.#wayIsKnown = true;
+    }
+    return second.error === "invalid_client" || isOutage(second) ? first : second;
+  }
+
+  #tokenIn(reply: Reply, askedAt: number): Token {
+    if (isOutage(reply)) throw this.#unavailable();
+    const { status, error, fields } = reply;
     const value = stringOf(fields.access_token);
     if (status !== 200 || !value || !/^[!-~]+$/.test(value)) {
       throw new BridgeError(
@@ -85,11 +113,25 @@ export class TokenEndpoint {
   }
 }
 
+/** RFC 6749, section 2.3.1. The library's own also escapes `-`, `_` and `.`, and many issuers never unescape. */
+function basic(secret: string): oauth.ClientAuth {
+  return (_server, { client_id }, _body, headers) =>
+    headers.set("Authorization", `Basic ${btoa([client_id, secret].map(encodeURIComponent).join(":"))}`);
+}
+
+function isOutage({ status }: Reply): boolean {
+  return status === 429 || status >= 500;
+}
+
+function refusesClient({ status, error }: Reply): boolean {
+  return status === 401 || error === "invalid_client";
+}
+
 type Reply = Awaited<ReturnType<typeof replyOf>>;
 
 /** The library's own reader would reject an ID token beside the access token, as it cannot know its issuer. */
-async function replyOf(response: Response) {
-  const fields = objectOf(parseJson(await response.text())) ?? {};
+async function replyOf(response: Response, signal: AbortSignal) {
+  const fields = objectOf(parseJson(await readText(response, MAX_REPLY_BYTES, signal))) ?? {};
   const error = REGISTERED_ERROR.exec(stringOf(fields.error) ?? "")?.[0];
   return { status: response.status, error, fields };
 }

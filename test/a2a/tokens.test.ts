@@ -1,4 +1,5 @@
 import { describe, expect, test } from "bun:test";
+import { UnsecuredJWT } from "jose";
 import { Tokens } from "../../src/a2a/tokens.ts";
 import { oauthCaller, SHARED_CALLER } from "../../src/core/caller.ts";
 import { EXCHANGE, oauthError, skipTime, startIssuer } from "../security/issuer.ts";
@@ -7,6 +8,7 @@ import { gate } from "../support/waiting.ts";
 const caller = (subject, token = `token-of-${subject}`) =>
   oauthCaller("issuer", subject, { token, scopes: [] });
 const failure = (promise) => promise.then(expect.unreachable, (error) => error);
+const NEVER_MS = 600_000;
 const isExchange = (grant) => grant.grant_type === EXCHANGE;
 
 async function start(fields, { timeoutMs = 10_000, maxCached } = {}) {
@@ -60,6 +62,14 @@ describe("client credentials", () => {
     expect((await failure(tokens.get(undefined))).reason).toBe("agent_unreachable");
   });
 
+  test("a renewal that hangs does not hold up a call while the old token lasts", async () => {
+    const { issuer, tokens } = await start({}, { timeoutMs: NEVER_MS });
+    await tokens.get(undefined);
+    issuer.intercept = () => gate().opened;
+    skipTime(3_580_000);
+    expect(await tokens.get(undefined)).toBe("issued-1");
+  });
+
   test("a refused token is replaced once, however many calls report it", async () => {
     const { tokens } = await start();
     const refused = await tokens.get(undefined);
@@ -67,11 +77,40 @@ describe("client credentials", () => {
     expect([...got, await tokens.get(undefined, refused)]).toEqual(["issued-2", "issued-2", "issued-2"]);
   });
 
-  test("a client that is registered to send its secret in the body does so from then on", async () => {
+  test.each([
+    ["invalid_client", 401],
+    ["invalid_request", 400],
+    ["unauthorized_client", 400],
+    ["access_denied", 403],
+    [undefined, 422],
+  ])("after %s with HTTP %d the secret goes in the body, and does from then on", async (error, status) => {
     const { issuer, tokens } = await start();
-    issuer.intercept = (grant) => grant.client_secret !== "s3cret" && oauthError("invalid_client", 401);
+    issuer.intercept = (grant) => grant.client_secret !== "s3cret" && oauthError(error, status);
     await tokens.get(undefined, await tokens.get(undefined));
     expect(issuer.grants.map(({ basic }) => basic !== null)).toEqual([true, false, false]);
+  });
+
+  test.each([
+    ["unauthorized_client", "invalid_client", "unauthorized_client"],
+    ["invalid_client", "invalid_request", "invalid_request"],
+    ["invalid_request", "invalid_scope", "invalid_scope"],
+  ])("of %s by Basic and %s in the body, %s is the cause", async (byBasic, inBody, cause) => {
+    const { issuer, tokens } = await start();
+    issuer.intercept = ({ basic }) => oauthError(basic ? byBasic : inBody);
+    expect((await failure(tokens.get(undefined))).message).toContain(cause);
+  });
+
+  test("an issuer that crashes on a secret in the body has still refused", async () => {
+    const { issuer, tokens } = await start();
+    issuer.intercept = ({ basic }) =>
+      basic ? oauthError("unauthorized_client") : oauthError("server_error", 500);
+    expect((await failure(tokens.get(undefined))).reason).toBe("agent_unauthorized");
+  });
+
+  test("Basic escapes only what it must, since many issuers do not unescape it", async () => {
+    const { issuer, tokens } = await start({ client_id: "a2a-bridge.v_1", client_secret: "a~b:c+d" });
+    await tokens.get(undefined);
+    expect(issuer.grants[0].basic).toBe(`Basic ${btoa("a2a-bridge.v_1:a~b%3Ac%2Bd")}`);
   });
 
   test.each([
@@ -85,6 +124,12 @@ describe("client credentials", () => {
       "no token",
     ],
     ["a redirect", () => Response.redirect("/elsewhere", 307), "agent_unauthorized", "HTTP 307"],
+    [
+      "a reply of megabytes",
+      () => Response.json({ access_token: "a".repeat(2 << 20) }),
+      "agent_unreachable",
+      "not available",
+    ],
     ["an outage", () => new Response(null, { status: 503 }), "agent_unreachable", "not available"],
     ["a rate limit", () => new Response(null, { status: 429 }), "agent_unreachable", "not available"],
   ])("%s is named, and not remembered", async (_, intercept, reason, words) => {
@@ -139,8 +184,42 @@ describe("token exchange", () => {
   test("goes without an actor token for a client that gets none", async () => {
     const { issuer, tokens, exchanges } = await start(exchanging);
     issuer.intercept = (grant) => !isExchange(grant) && oauthError("unauthorized_client");
-    expect(await tokens.get(caller("ada"))).toBe("issued-2");
+    expect(await tokens.get(caller("ada"))).toBe(`issued-${issuer.grants.length}`);
     expect(exchanges()[0]).not.toHaveProperty("actor_token");
+  });
+
+  test.each(["invalid_scope", "invalid_target"])(
+    "has an actor although the agent's scope is for people alone (%s)",
+    async (error) => {
+      const { issuer, tokens, exchanges } = await start({ ...exchanging, scope: "docs.read" });
+      issuer.intercept = (grant) => !isExchange(grant) && grant.scope && oauthError(error);
+      await tokens.get(caller("ada"));
+      expect(exchanges()).toMatchObject([{ actor_token: "issued-2", scope: "docs.read" }]);
+    },
+  );
+
+  /** An issuer that takes no actor token, and without one issues a JWT with `claims`. */
+  async function takingNoActor(claims) {
+    const { issuer, tokens } = await start(exchanging);
+    const access_token = new UnsecuredJWT({ sub: "ada", ...claims }).encode();
+    issuer.intercept = (grant) =>
+      isExchange(grant) &&
+      (grant.actor_token ? oauthError("invalid_request") : Response.json({ access_token }));
+    return { access_token, got: tokens.get(caller("ada")) };
+  }
+
+  test.each([
+    { act: { sub: "service-account-7" } },
+    { azp: "bridge" },
+    { client_id: "bridge" },
+    { cid: "bridge" },
+  ])("works with an issuer that takes no actor token, and names the bridge by %j", async (claims) => {
+    const { got, access_token } = await takingNoActor(claims);
+    expect(await got).toBe(access_token);
+  });
+
+  test.each([{}, { azp: "the-caller's-client" }])("does not take %j for a delegation", async (claims) => {
+    expect((await failure((await takingNoActor(claims)).got)).reason).toBe("agent_unauthorized");
   });
 
   test("renews an actor token that the issuer no longer takes", async () => {

@@ -1,10 +1,12 @@
 import { describe, expect, test } from "bun:test";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { oauthCaller } from "../../src/core/caller.ts";
 import { startAgent } from "../support/agents.ts";
 import { startBridge, TOKEN } from "../support/bridge.ts";
 import { tempDir } from "../support/cleanup.ts";
 import { answerOf, connect, rpc, taskRpc, turnOf } from "../support/clients.ts";
+import { eventually, gate } from "../support/waiting.ts";
 import { collectHandles, script, send, USES } from "./handles.ts";
 import { EXCHANGE, oauthError, startIssuer, startOAuthBridge } from "./issuer.ts";
 import { bearerOf, callTool, statusOf } from "./requests.ts";
@@ -12,7 +14,7 @@ import { bearerOf, callTool, statusOf } from "./requests.ts";
 const refusal = (status = 401) => new Response(null, { status });
 
 /** One agent behind OAuth in both directions. `seen` holds every request that reached it, cards included. */
-async function start({ grant, headers, guard, play, intercept }) {
+async function start({ grant, headers, guard, play, intercept, env }) {
   const issuer = Object.assign(await startIssuer(), { intercept });
   const seen = [];
   const agent = startAgent(play, {
@@ -22,9 +24,13 @@ async function start({ grant, headers, guard, play, intercept }) {
     },
   });
   const oauth = grant && issuer.client({ grant });
-  const bridge = await startOAuthBridge(issuer, [{ agent_id: "docs", base_url: agent.url, headers, oauth }]);
+  const bridge = await startOAuthBridge(
+    issuer,
+    [{ agent_id: "docs", base_url: agent.url, headers, oauth }],
+    env,
+  );
   const token = await issuer.mint();
-  const ask = () => callTool(bridge, "a2a_ask", { text: "hi" }, { token });
+  const ask = (signal) => callTool(bridge, "a2a_ask", { text: "hi" }, { token, signal });
   const toolNames = async () =>
     (await rpc(bridge, "tools/list", {}, { token })).result.tools.map(({ name }) => name);
   return { issuer, agent, seen, bridge, token, ask, toolNames };
@@ -121,6 +127,60 @@ test("with the token endpoint down, nothing is sent without a token", async () =
   });
   expect(turnOf(await ask()).reason).toBe("agent_unreachable");
   expect(agent.requests).toBeEmpty();
+});
+
+describe("a token endpoint that hangs", () => {
+  const hanging = {
+    grant: "client_credentials",
+    intercept: (grant) => grant && gate().opened,
+    env: { BRIDGE_REQUEST_TIMEOUT_MS: "600000", BRIDGE_DISCOVERY_TIMEOUT_MS: "1000" },
+  };
+
+  test("is named within the discovery timeout if the card needs a token", async () => {
+    const result = await (await start({ ...hanging, guard: () => refusal() })).ask();
+    expect(turnOf(result).reason).toBe("agent_timeout");
+    expect(result.content[0].text).toContain("The token endpoint");
+  });
+
+  test("does not keep a public card's tools off the list", async () => {
+    const { toolNames } = await start(hanging);
+    await eventually(async () => (await toolNames()).includes("docs__echo"));
+  });
+
+  /** Hangs up on `call` while its exchange is held, then lets the exchange finish for a second call. */
+  async function sentAfterHangUp(call) {
+    const held = gate();
+    const intercept = (grant) => grant?.grant_type === EXCHANGE && held.opened;
+    const started = await start({
+      grant: "token_exchange",
+      intercept,
+      env: { BRIDGE_REQUEST_TIMEOUT_MS: "600000" },
+    });
+    const { issuer, bridge, agent, ask } = started;
+    const hangUp = new AbortController();
+    const left = call(started, hangUp.signal).catch(() => {});
+    await eventually(() => issuer.grants.some(({ grant_type }) => grant_type === EXCHANGE));
+    hangUp.abort();
+    await left;
+    await eventually(() => bridge.services.admission.heldBy("docs") === 0);
+    held.open();
+    await ask();
+    return agent.sent;
+  }
+
+  test("does not hold a read past its caller's hang-up", async () => {
+    const read = ({ bridge, issuer, token }, signal) => {
+      const { tickets, directory } = bridge.services;
+      const caller = oauthCaller(issuer.url, "ada");
+      const { handle } = tickets.issue({ caller }, directory.all[0], "t1", "c1", Date.now());
+      return callTool(bridge, "a2a_task", { taskId: handle }, { token, signal });
+    };
+    expect(await sentAfterHangUp(read)).toHaveLength(1);
+  });
+
+  test.todo("does not hold new work past its caller's hang-up, and never sends it", async () => {
+    expect(await sentAfterHangUp(({ ask }, signal) => ask(signal))).toHaveLength(1);
+  });
 });
 
 describe("resume_after_auth", () => {
