@@ -7,11 +7,15 @@ export const TYPE_KEY = /(^|[_.:/-])(type|kind)$/;
 const THOUGHT_TYPE = /^(thought|thinking|reasoning)$/;
 const TRACE_TYPE =
   /^((function|tool)[_-](call|response|result)([_-]update)?|executable_code|code_execution_result)$/;
+/** Keys that say what gave an answer or how, and not what the part is: `agent_type`, `chain_of_thought`. */
+const DESCRIBING_KEY =
+  /^(agent|model|llm|task|skill|query|question|request|problem|intent)([_.:/-](type|kind))?$|^(include|show|use|enable|has|with|chain)[_-]/;
 
 /** Reads the mark from the metadata of a part, or of whatever holds the part. */
 export function asideOf(metadata: unknown, nested = false): Aside | undefined {
   if (!isObject(metadata)) return undefined;
   for (const [key, value] of Object.entries(metadata)) {
+    if (DESCRIBING_KEY.test(key)) continue;
     if (value === true && THOUGHT_KEY.test(key)) return "thought";
     if (typeof value === "string" && TYPE_KEY.test(key)) {
       if (THOUGHT_TYPE.test(value)) return "thought";

@@ -73,7 +73,11 @@ function errorNameIn(labels: unknown[]): string | undefined {
 }
 
 /** "Task 7 not found" is about the task, but "Task failed: file not found" is not. */
-const NO_SUCH_TASK = /\btask\b([^.:]|[.:]\S){0,100}\b(not found|does not exist)/i;
+const NO_SUCH_TASK =
+  /\btask\b([^.:]|[.:]\S){0,100}\b(not found|does not exist)|\b(no such|unknown) task\b(?! (type|kind))/i;
+/** How web frameworks and gateways say that they have no route. "Customer not found" comes from a handler that ran. */
+const NO_SUCH_ROUTE =
+  /^$|^\W*(404\W*)?((page|resource) )?not.?found|\b(route|path|url|endpoint|method|handler|POST|GET|static resource|no message)\b/i;
 
 export function namedRefusal(name: string, status: number, said: string, how: string): Refusal {
   const refusal = (kind: Kind, reason: Reason, message: string) => new Refusal(kind, reason, message, said);
@@ -85,7 +89,12 @@ export function namedRefusal(name: string, status: number, said: string, how: st
   if (name === "TASK_NOT_FOUND" || NO_SUCH_TASK.test(said.slice(0, MAX_QUOTE))) {
     return refusal("other", "task_not_found", "The agent does not know this task. It may have discarded it.");
   }
-  if (/\b(still|already) (executing|running|processing|being processed|in progress)/i.test(said)) {
+  // A gateway cannot know that a request was not processed, whatever it says.
+  const fromGateway = status === 502 || status === 504;
+  if (
+    !fromGateway &&
+    /\b(still|already) (executing|running|processing|being processed|in progress)/i.test(said)
+  ) {
     return refusal("busy", "agent_error", "The agent is still busy with this task. Try again shortly.");
   }
   switch (name) {
@@ -107,7 +116,7 @@ export function namedRefusal(name: string, status: number, said: string, how: st
         "The agent requires an A2A extension. Add it to its extensions.",
       );
   }
-  if (!name && (status === 404 || status === 405)) {
+  if (!name && (status === 405 || (status === 404 && NO_SUCH_ROUTE.test(said.slice(0, MAX_QUOTE))))) {
     return refusal(
       "dialect",
       "agent_error",
@@ -115,7 +124,7 @@ export function namedRefusal(name: string, status: number, said: string, how: st
     );
   }
   if (status === 413) return refusal("other", "too_large", "The agent refused the request as too large.");
-  if ([429, 502, 503, 504].includes(status)) {
+  if (fromGateway || status === 429 || status === 503) {
     return refusal("other", "agent_unreachable", `The agent is not available (${how}).`);
   }
   return refusal("other", "agent_error", `The agent answered with ${how}.`);

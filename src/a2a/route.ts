@@ -20,7 +20,9 @@ export function routesOf(card: Card, config: AgentConfig): [Route, ...Route[]] {
       `requires A2A extensions. To declare them, add to its extensions: ${clip(missing.join(", "), 500)}`,
     );
   }
-  const binding = config.binding ?? card.interfaces.find((offer) => offer.binding)?.binding;
+  const spoken = card.interfaces.filter((offer) => offer.binding);
+  const binding =
+    config.binding ?? (spoken.find(({ version }) => version === config.version) ?? spoken[0])?.binding;
   if (!binding)
     throw unusable("offers no binding that the bridge speaks (JSON-RPC, REST or gRPC). Set binding");
   const offers = card.interfaces.filter((offer) => offer.binding === binding);

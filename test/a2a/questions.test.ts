@@ -103,6 +103,15 @@ test("an unclear answer to an approval is refused, and nothing is sent", async (
   expect([turnOf(result).reason, agent.sent.length]).toEqual(["invalid_input", 1]);
 });
 
+test.each([{ data: { approved: true } }, { data: { confirmed: "yes" } }, { text: '{"approve":true}' }])(
+  "%j, which a confirmation would read as a refusal, is not sent",
+  async (answer) => {
+    const agent = startAsker(...AGENTS["a confirmation call"]);
+    const { result } = await answerByTool(agent, { text: "Here", ...answer });
+    expect([turnOf(result).reason, agent.sent.length]).toEqual(["invalid_input", 1]);
+  },
+);
+
 test("a call for a credential is a sign-in, and takes no answer", async () => {
   const agent = startAsker(paused(call("adk_request_credential")), onResponse("adk_type"));
   const { result } = await answerByTool(agent, { text: "hunter2" });
@@ -122,18 +131,32 @@ describe("words are a decision only when plain:", () => {
   ])("%j approves", (words) => {
     expect(decide(words)).toBe(true);
   });
-  test.each(["No", "deny", "Do not proceed", "don’t", "not approved", "No, it is too much"])(
-    "%j refuses",
-    (words) => {
-      expect(decide(words)).toBe(false);
-    },
-  );
-  test.each(["no problem", "ok?", "yes if it is under 50", "ok ❌", "please", "ja"])(
-    "%j does neither",
-    (words) => {
-      expect(() => decide(words)).toThrow('just "yes" or "no"');
-    },
-  );
+  test.each([
+    "No",
+    "deny",
+    "Do not proceed",
+    "don’t",
+    "not approved",
+    "no don't do it",
+    "No - too much",
+    "No, it is too much",
+  ])("%j refuses", (words) => {
+    expect(decide(words)).toBe(false);
+  });
+  test.each([
+    "no problem",
+    "ok?",
+    "yes if it is under 50",
+    "ok ❌",
+    "please",
+    "ja",
+    "Yes, cancel it",
+    "don't stop",
+    "do not reject",
+    "no-brainer, approve",
+  ])("%j does neither", (words) => {
+    expect(() => decide(words)).toThrow('just "yes" or "no"');
+  });
 });
 
 test("a response to one of several calls is not given to the others", () => {
@@ -155,6 +178,13 @@ describe("after an answer", () => {
     });
     return { agent, ...(await answerByTool(agent, { text: "Ada" })) };
   }
+
+  test("a gateway's timeout is not a busy agent, whatever it says, so the answer is not sent again", async () => {
+    const timedOut = () => Response.json({ message: "The request is still processing" }, { status: 504 });
+    const { result, agent } = await answered([timedOut, () => done("Twice")]);
+    expect([turnOf(result).reason, agent.sent.length]).toEqual(["agent_unreachable", 2]);
+  });
+
   const stillShowing = (answer) => ({ ...question, history: [question.status.message, answer] });
 
   test("the old question may still show, and is not asked again", async () => {

@@ -58,6 +58,18 @@ describe("the answer is Hello, once, from", () => {
           ],
         }),
       },
+      ...Object.fromEntries(
+        [
+          { agent_type: "reasoning" },
+          { task_kind: "tool_call" },
+          { model: { type: "thinking" } },
+          { chain_of_thought: true },
+          { include_thought: true },
+        ].map((metadata) => [
+          `an answer described by ${JSON.stringify(metadata)}`,
+          { send: done(text("Hello", metadata)) },
+        ]),
+      ),
       "a Message": { version: "1.0", send: { message: says("Hello") } },
       "a stream of many Messages": stream(says("Hel"), says("lo")),
       "chunks, then a replacement": stream(

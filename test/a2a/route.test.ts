@@ -156,3 +156,9 @@ describe("the interface", () => {
     expect(() => routes({ url: "/a" }, { binding: "grpc" })).toThrow("set endpoint too");
   });
 });
+
+test("the entry's version is reached by a binding that the card offers it on", () => {
+  const supportedInterfaces = [offer("HTTP+JSON", "1.0", "/new"), offer("JSONRPC", "0.3", "/old")];
+  const [{ binding, url }] = routes({ supportedInterfaces }, { version: "0.3" });
+  expect([binding, url.pathname]).toEqual(["jsonrpc", "/old"]);
+});

@@ -123,6 +123,22 @@ describe("a card that is wrong about the dialect", () => {
     expect(answerOf(result)).toEqual(["Hello"]);
   });
 
+  test.each([
+    { detail: "Not Found" },
+    { message: "Route POST:/rpc/v1/message:send not found" },
+    { detail: "No static resource rpc/v1/message:send." },
+    { error: "Not Found", message: "No message available" },
+    { message: "no Route matched with those values" },
+  ])("says HTTP+JSON where a web framework answers %j", async (body) => {
+    const agent = startServer(({ url }) => {
+      if (url.endsWith(CARD_PATH)) return Response.json(cardOf("0.3", { preferredTransport: "HTTP+JSON" }));
+      return url.endsWith("/rpc")
+        ? Response.json({ result: done("Hello") })
+        : Response.json(body, { status: 404 });
+    });
+    expect(answerOf(await (await reach(agent)).ask())).toEqual(["Hello"]);
+  });
+
   test("is not second-guessed when the entry sets the version", async () => {
     const { result, agent } = await askWire({ send: done("Hello") }, { version: "1.0" });
     expect([result.isError, ...methodsOf(agent)]).toEqual([true, "SendMessage"]);
@@ -155,6 +171,10 @@ describe("a send is never repeated after", () => {
     ["HTTP 503", () => new Response("", { status: 503 })],
     ["HTTP 504", () => new Response("", { status: 504 })],
     ["an internal error with HTTP 404", () => rpcError(-32603, "No such model", 404)],
+    [
+      "HTTP 404 for something other than the endpoint",
+      () => Response.json({ detail: "Customer 7 not found" }, { status: 404 }),
+    ],
     ["a 303, which says that it was carried out", redirect(303, { Location: "/rpc" })],
     ["a redirect to nowhere", redirect(307)],
     ["a stream that began, then said method not found", errorAfterEvent(-32601)],
