@@ -24,9 +24,10 @@ function halfReply() {
 }
 
 /** Shows that the probe sees what open calls hold. */
-function expectAllHeld({ timers, sockets, heapMib }) {
+function expectAllHeld({ timers, sockets, signals, heapMib }) {
   expect(timers).toBeGreaterThanOrEqual(CALLS);
   expect(sockets).toBeGreaterThanOrEqual(CALLS);
+  expect(signals).toBeGreaterThan(0);
   expect(heapMib).toBeGreaterThan(0);
 }
 

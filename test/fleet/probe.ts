@@ -5,11 +5,13 @@ import { fstatSync, readdirSync } from "node:fs";
 const inherited = sockets();
 process.on("SIGUSR2", () => {
   Bun.gc(true);
-  const { heapSize, protectedObjectTypeCounts } = heapStats();
+  const { heapSize, objectTypeCounts, protectedObjectTypeCounts } = heapStats();
   const held = {
     timers: protectedObjectTypeCounts.Timeout ?? 0,
     // One is the listener.
     connections: sockets() - inherited - 1,
+    // Every call has its own, so these show a call that is kept without its message.
+    signals: objectTypeCounts.AbortSignal ?? 0,
     heapMib: heapSize / 2 ** 20,
   };
   process.stderr.write(`${JSON.stringify({ event: "probe", ...held })}\n`);

@@ -8,7 +8,9 @@ import { COMMAND, spawnBridge, TOKEN } from "../support/bridge.ts";
 import { afterTest } from "../support/cleanup.ts";
 import { eventually } from "../support/waiting.ts";
 
+/** The collector scans the stack conservatively, so a call or two may linger. */
 const HEAP_SLACK_MIB = 4;
+const SIGNAL_SLACK = 8;
 const PROBED = [COMMAND[0], "--preload", join(import.meta.dir, "probe.ts"), COMMAND[1]];
 
 /** It closes each connection, so that any which stays open is a leak and not a pool. `stall` takes over its calls. */
@@ -65,11 +67,12 @@ export async function probedBridge(agent, env) {
     return {
       timers: Math.max(0, now.timers - idle.timers),
       sockets: now.connections,
+      signals: Math.max(0, now.signals - idle.signals - SIGNAL_SLACK),
       heapMib: Math.max(0, now.heapMib - idle.heapMib - HEAP_SLACK_MIB),
     };
   };
   const expectNothingLeft = async (limitMs = undefined) => {
-    const nothing = { timers: 0, sockets: 0, heapMib: 0 };
+    const nothing = { timers: 0, sockets: 0, signals: 0, heapMib: 0 };
     await eventually(async () => Bun.deepEquals(await excess(), nothing), limitMs).catch(() => {});
     expect(await excess()).toEqual(nothing);
   };
