@@ -7,6 +7,7 @@ export class Member {
   readonly port = lastingPort();
   readonly url = `http://127.0.0.1:${this.port}`;
   #service?: Service;
+  readonly #earlierComplaints: string[] = [];
 
   constructor(
     readonly name: string,
@@ -18,9 +19,15 @@ export class Member {
     return this.#live().pid;
   }
 
+  /** Errors that any of its processes logged or printed. */
+  get complaints(): string[] {
+    return [...this.#earlierComplaints, ...(this.#service?.complaints ?? [])];
+  }
+
   /** Starts a new process, with the fleet's settings as they are now. */
   async start(): Promise<void> {
     const env = { ...this.environment(), BRIDGE_PORT: `${this.port}`, BRIDGE_INSTANCE_ID: this.name };
+    this.#earlierComplaints.push(...(this.#service?.complaints ?? []));
     this.#service = new Service(this.name, [...this.command, "serve"], env, "SIGKILL");
     await this.#service.answersAt(`${this.url}/readyz`);
   }

@@ -1,12 +1,16 @@
+import { createInterface } from "node:readline";
+import { Readable } from "node:stream";
 import type { Subprocess } from "bun";
 
 const START_LIMIT_MS = 30_000;
-const KEPT_CHARS = 4000;
+const KEPT_LINES = 20;
+const ROUTINE = /^\{.*"level":"(info|warn)"/;
 
 /** A server in a child process. */
 export class Service {
   readonly #child: Subprocess<"ignore", "ignore", "pipe">;
-  #lastWords = "";
+  /** The first lines on its stderr that were not routine JSON log lines. */
+  readonly complaints: string[] = [];
 
   /** `lastSignal` ends it if this process exits first. */
   constructor(
@@ -37,7 +41,7 @@ export class Service {
       if (await fetch(url, { method: "HEAD", keepalive: false, signal }).catch(() => undefined)) return;
       await Bun.sleep(20);
     }
-    throw new Error(`${this.name} did not start:\n${this.#lastWords}`);
+    throw new Error(`${this.name} did not start:\n${this.complaints.join("\n")}`);
   }
 
   /** Resolves with the exit code. */
@@ -47,8 +51,8 @@ export class Service {
   }
 
   async #listen(): Promise<void> {
-    for await (const text of this.#child.stderr.pipeThrough(new TextDecoderStream())) {
-      this.#lastWords = (this.#lastWords + text).slice(-KEPT_CHARS);
+    for await (const line of createInterface(Readable.fromWeb(this.#child.stderr))) {
+      if (!ROUTINE.test(line) && this.complaints.length < KEPT_LINES) this.complaints.push(line);
     }
   }
 }

@@ -43,6 +43,7 @@ async function soak(fleet: Fleet): Promise<void> {
   const memory = samples.map(({ residentMib }) => residentMib);
   const sockets = samples.map(({ sockets }) => sockets);
   const previousKeyUses = await fleet.previousKeyUses();
+  const complaints = fleet.members.flatMap((member) => member.complaints);
   const { repeats, messages } = fleet.agent;
   console.log(`
 ${kills} SIGKILLs in ${minutes} min, with ${TASKS} tasks going and ${PARKED_TASKS} parked
@@ -61,6 +62,7 @@ ${elder.name}, never killed, as the median of each fifth of the run
     ["no task lost whose handle reached the client", load.lost.length === 0, load.lost],
     ["no message delivered twice", repeats.length === 0, repeats],
     ["no wrong answer", load.wrong.length === 0, load.wrong],
+    ["no bridge logged an error", complaints.length === 0, complaints],
     ["the kills cut requests", load.cuts > cutByRotation],
     ["handles outlived the rotation", previousKeyUses >= PARKED_TASKS],
   ];

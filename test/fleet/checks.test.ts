@@ -3,10 +3,12 @@ import { countingAgent } from "../../scripts/fleet/agent.ts";
 import { CLIENTS, toolsClient } from "../../scripts/fleet/clients.ts";
 import { fifths, levelsOff } from "../../scripts/fleet/footprint.ts";
 import { Load } from "../../scripts/fleet/load.ts";
+import { Service } from "../../scripts/fleet/service.ts";
 import { sampleScript } from "../../src/demo/skills.ts";
 import { startAgent } from "../support/agents.ts";
 import { startBridge, TOKEN } from "../support/bridge.ts";
 import { afterTest } from "../support/cleanup.ts";
+import { eventually } from "../support/waiting.ts";
 
 async function addressOf(agent, env) {
   return { url: (await startBridge(agent, env)).url, token: TOKEN };
@@ -46,6 +48,18 @@ describe("the soak notices", () => {
     for (const name of ["one", "two", "one"]) await toolsClient(address).open(name);
     expect(agent.messages).toBe(3);
     expect(agent.repeats).toEqual([expect.stringContaining("one")]);
+  });
+
+  test("an error that a process logs or prints", async () => {
+    const lines = ['{"level":"info"}', '{"level":"error"}', "TypeError: boom"];
+    const service = new Service(
+      "noisy",
+      ["/bin/sh", "-c", 'printf "%s\\n" "$@" >&2', "sh", ...lines],
+      {},
+      "SIGKILL",
+    );
+    await eventually(() => service.complaints.length >= 2);
+    expect(service.complaints).toEqual(lines.slice(1));
   });
 
   test("steady growth, and not warm-up or a spike", () => {
