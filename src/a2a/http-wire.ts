@@ -64,12 +64,15 @@ function withQuery(text: string, endpoint: URL): URL {
   return url;
 }
 
-async function readReply(response: Response, { signal, onEvent }: Exchange): Promise<void> {
-  const json = agentJson(await readText(response, MAX_REPLY_BYTES, signal));
+async function readReply(response: Response, exchange: Exchange): Promise<void> {
+  const text = await readText(response, MAX_REPLY_BYTES, exchange.signal);
+  const json = agentJson(text);
   if (!response.ok) throw refusalOf(json, response.status);
+  // Some servers label their stream as plain text, or not at all.
+  if (json === undefined && /^data:/m.test(text)) return readStream(new Response(text), exchange);
   const event = opened(json);
   if (!event) throw badReply(json === undefined ? "it is not JSON" : "it holds neither a task nor a message");
-  onEvent(event);
+  exchange.onEvent(event);
 }
 
 const TORN = "an event in its stream is not JSON";

@@ -25,7 +25,8 @@ export function readParts(value: unknown, aside: Aside | undefined): Part[] {
 
 /** Some serializers write every field of a part, so one that holds something comes before one that is empty. */
 function readContent(part: JsonObject, file: JsonObject): Content & { mediaType?: string } {
-  const text = stringOf(part.text);
+  const words = part.text ?? ((part.kind ?? part.type) === "text" ? (part.content ?? "") : undefined);
+  const text = stringOf(words);
   if (text) return { kind: "text", text };
   if (part.data != null) return { kind: "data", data: dataOf(part) };
 
@@ -36,7 +37,8 @@ function readContent(part: JsonObject, file: JsonObject): Content & { mediaType?
   if (inline) return { ...bytesOf(source.slice(inline[0].length)), mediaType: stringOf(inline[1]) };
   if (source === url) return { kind: "url", url };
   if (source || (base64 === "" && part.text !== "")) return bytesOf(source);
-  if (part.text === "" || (part.kind ?? part.type) === "text") return { kind: "text", text: "" };
+  if (words === "") return { kind: "text", text: "" };
+  if (words !== undefined) return { kind: "data", data: words };
   // A kind of part that no version defines is passed on rather than lost.
   return { kind: "data", data: "data" in part ? null : part };
 }

@@ -97,7 +97,7 @@ export function namedRefusal(name: string, status: number, said: string, how: st
   ) {
     return refusal("busy", "agent_error", "The agent is still busy with this task. Try again shortly.");
   }
-  switch (name) {
+  switch (status === 501 && !name ? "UNSUPPORTED_OPERATION" : name) {
     case "METHOD_NOT_FOUND":
     case "VERSION_NOT_SUPPORTED":
       return refusal(

@@ -154,3 +154,24 @@ test("a gRPC stream outlives a change of the card", async () => {
   finish.open();
   expect(answerOf(await slow)).toEqual(["Slow"]);
 });
+
+test("a gRPC send that is held outlives a change of the card", async () => {
+  const [begun, finish] = [gate(), gate()];
+  const script = async (stage) => {
+    if (stage.text === "Slow") {
+      stage.status("WORKING");
+      begun.open();
+      await finish.opened;
+    }
+    stage.complete(stage.text);
+  };
+  const agent = await startSdkAgent({ version: "1.0", binding: "GRPC", script });
+  const { ask, bridge } = await reach(agent, { start: "stream" });
+  const slow = ask("Slow");
+  await begun.opened;
+  agent.card.name = "Renamed";
+  await eventually(async () => (await bridge.services.directory.all[0].cards.get()).name === "Renamed");
+  await ask("Quick");
+  finish.open();
+  expect(answerOf(await slow)).toEqual(["Slow"]);
+});

@@ -70,6 +70,14 @@ describe("the answer is Hello, once, from", () => {
           { send: done(text("Hello", metadata)) },
         ]),
       ),
+      "a text part that holds it as content": { send: done({ type: "text", content: "Hello" }) },
+      "a stream that is labelled as plain text": {
+        stream: () => new Response([working, chunk("a", "Hello"), status("completed")].map(frame).join("")),
+      },
+      "a blocking send, after HTTP 501 for a stream": {
+        stream: () => new Response(null, { status: 501 }),
+        send: done("Hello"),
+      },
       "a Message": { version: "1.0", send: { message: says("Hello") } },
       "a stream of many Messages": stream(says("Hel"), says("lo")),
       "chunks, then a replacement": stream(
@@ -242,6 +250,10 @@ test("a turn that ends in input-required with no message gives the chunks before
   const chunks = ["All ", "done."].map((words) => status("working", says(words)));
   const { result } = await askWire(stream(working, thought, ...chunks, status("input-required")));
   expect([turnOf(result).outcome, ...answerOf(result)]).toEqual(["interrupted", "All done."]);
+});
+
+test.each([42, { total: 7 }])("a text part that holds %j is passed on as data", async (value) => {
+  expect(answerOf((await askWire({ send: done(text(value)) })).result)).toEqual([JSON.stringify(value)]);
 });
 
 test("a reply that ends the turn is used as it is, and a later read finds the answer in history", async () => {
