@@ -1,5 +1,5 @@
 // Builds a release, and uses each package as it is shipped. docs/install.md says what this needs.
-import { afterAll, beforeAll, describe, expect, test } from "bun:test";
+import { afterAll, beforeAll, describe, expect, setDefaultTimeout, test } from "bun:test";
 import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, symlinkSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -13,6 +13,8 @@ import { startAgent } from "../support/agents.ts";
 import { spawnBridge } from "../support/bridge.ts";
 import { tempDir } from "../support/cleanup.ts";
 import { answerOf, connect, connectStdio, turnOf } from "../support/clients.ts";
+
+setDefaultTimeout(600_000);
 
 const X64 = { os: "linux", cpu: "x64" };
 const work = mkdtempSync(join(tmpdir(), "bridge-packages-"));
