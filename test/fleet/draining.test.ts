@@ -1,6 +1,7 @@
 import { describe, expect, test } from "bun:test";
 import { startAgent } from "../support/agents.ts";
 import { spawnBridge, startBridge } from "../support/bridge.ts";
+import { afterTest } from "../support/cleanup.ts";
 import { answerOf, connect, rpc, turnOf } from "../support/clients.ts";
 import { eventually } from "../support/waiting.ts";
 import { busyAgent } from "./busy-agent.ts";
@@ -49,8 +50,16 @@ describe("on a signal", () => {
     void bridge.kill("SIGTERM");
     await eventually(() => logged(bridge, "draining"));
 
+    const insisting = setInterval(() => bridge.kill("SIGTERM"), 100);
+    afterTest(() => clearInterval(insisting));
     expect(await bridge.kill("SIGTERM")).toBe(143);
     expect(await cut).toBe("cut");
+  }, 30_000);
+
+  test("two that come together, as from a runner that forwards them, count as one", async () => {
+    const bridge = await spawnBridge(startAgent());
+    // Two of a kind could be merged by the system.
+    expect(await Promise.all([bridge.kill("SIGINT"), bridge.kill("SIGTERM")])).toEqual([0, 0]);
   }, 30_000);
 });
 
