@@ -20,10 +20,10 @@ export function fifths(series: number[]): number[] {
   });
 }
 
-/** The first fifth is warm-up. After that, the last may exceed the second by no more than `share` of it. */
+/** The first fifth is warm-up. The last two may exceed the two before them by no more than `share`. */
 export function levelsOff(series: number[], share: number): boolean {
-  const [, second, , , last] = fifths(series);
-  return last <= second * (1 + share);
+  const [, second, third, fourth, last] = fifths(series);
+  return fourth + last <= (second + third) * (1 + share);
 }
 
 function isSocket(link: string): boolean {

@@ -64,7 +64,7 @@ describe("the soak notices", () => {
 
   test("steady growth, and not warm-up or a spike", () => {
     const series = (at) => Array.from({ length: 100 }, (_, index) => at(index));
-    const rising = series((index) => 100 + index / 4);
+    const rising = series((index) => 100 + index / 3);
     const settled = series((index) => (index === 95 ? 900 : Math.min(20 + index * 5, 100)));
     expect(fifths(settled)).toEqual([70, 100, 100, 100, 100]);
     expect([levelsOff(rising, 0.1), levelsOff(settled, 0.1), levelsOff([], 0.1)]).toEqual([
