@@ -94,7 +94,7 @@ test("any id survives sealing unchanged", () => {
     fc.string({ unit: "grapheme" }).map((text) => `\ufeff${text}`),
     codeUnits,
   );
-  fc.assert(
+  void fc.assert(
     fc.property(id, id, fc.string(), (taskId, contextId, caller) => {
       const claims = { ...TASK, taskId, contextId };
       expect(unseal(keyring, seal(keyring, claims, caller), caller, NOW).claims).toEqual(claims);
@@ -106,7 +106,7 @@ test("any id survives sealing unchanged", () => {
 test("any change to a handle's bytes is refused", () => {
   const bytes = Buffer.from(VECTORS[0][2], "base64url");
   const edit = fc.tuple(fc.nat(bytes.length), fc.nat(4), fc.array(fc.nat(255), { maxLength: 4 }));
-  fc.assert(
+  void fc.assert(
     fc.property(edit, ([at, removed, inserted]) => {
       const changed = Buffer.from([...bytes].toSpliced(at, removed, ...inserted));
       fc.pre(!changed.equals(bytes));
