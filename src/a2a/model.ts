@@ -72,6 +72,10 @@ export function statusOf(state: (typeof STATES)[number]): Status {
   return { state, label: `TASK_STATE_${state}` };
 }
 
+export function isPaused({ state }: Status): boolean {
+  return state === "INPUT_REQUIRED" || state === "AUTH_REQUIRED";
+}
+
 export function textsOf(parts: readonly Part[]): string[] {
   return parts.flatMap((part) => (part.kind === "text" ? part.text : []));
 }

@@ -3,14 +3,14 @@ import { LRUCache } from "lru-cache";
 import { BridgeError } from "../core/errors.ts";
 import { MAX_REPLY_BYTES } from "../core/limits.ts";
 import { tampered } from "../handles/keyring.ts";
-import { NOTHING_SAID, type Said } from "../translate/answer.ts";
+import { piecesIn } from "../translate/answer.ts";
 import { linkBlock, wholeBlock } from "../translate/content.ts";
 import { type Budgets, layOut } from "../translate/layout.ts";
 import { bundleOf, contentOf, digestOf, type Piece } from "../translate/pieces.ts";
 import type { Admission } from "./admission.ts";
 import type { Call, Turn } from "./call.ts";
 import type { Tickets } from "./tickets.ts";
-import { wholeSaid } from "./turns.ts";
+import { secondLook, wholeSaid } from "./turns.ts";
 
 const LINK_PREFIX = "a2a://artifact/";
 const PAGING_IDLE_MS = 60_000;
@@ -19,11 +19,13 @@ const PAGING_IDLE_MS = 60_000;
 export interface Cut {
   piece: Piece;
   uri: string;
-  shown: number;
+  /** How many characters the result shows. */
+  head: number;
 }
 
 export interface Shown {
   blocks: ContentBlock[];
+  /** The one that is partly shown comes first. */
   cuts: Cut[];
 }
 
@@ -47,26 +49,24 @@ export class Artifacts {
 
   async show(call: Call, turn: Turn): Promise<Shown> {
     const { said, ticket } = turn;
-    const hoped = layOut(said, this.budgets, () => true);
-    if (!ticket || turn.phase.kind === "message" || hoped.every(({ shown }) => shown === undefined)) {
-      return { blocks: [...said.answer, ...said.status].map(wholeBlock), cuts: [] };
+    const fits = () => layOut(said, this.budgets, () => true).every(({ kind }) => kind === "whole");
+    if (!ticket || turn.phase.kind === "message" || turn.phase.kind === "lost" || fits()) {
+      return { blocks: piecesIn(said).map(wholeBlock), cuts: [] };
     }
-    const { answer, status } = await this.#fetchable(call, turn, ticket.ref.taskId);
-    const digests = new Set([...answer, ...status].map(digestOf));
-    const shown: Shown = { blocks: [], cuts: [] };
-    for (const placed of layOut(said, this.budgets, (piece) => digests.has(digestOf(piece)))) {
-      const { piece, from = null } = placed;
-      if (placed.shown === undefined) {
-        shown.blocks.push(wholeBlock(piece));
-        continue;
-      }
+    // Only what a read of the task gives back can be fetched again, so nothing else may be cut.
+    const read = turn.read ?? (await secondLook(turn.agent, call, ticket.ref.taskId));
+    const digests = new Set(read ? piecesIn(await wholeSaid(turn.agent, call, read)).map(digestOf) : []);
+    const cuts: Cut[] = [];
+    const blocks = layOut(said, this.budgets, (piece) => digests.has(digestOf(piece))).flatMap((placed) => {
+      if (placed.kind === "whole") return wholeBlock(placed.piece);
+      const { piece, head, from = null } = placed;
       const uri = LINK_PREFIX + this.tickets.sealLink(call, ticket, digestOf(piece), from);
-      if (piece.kind === "text" && placed.shown > 0)
-        shown.blocks.push({ type: "text", text: piece.text.slice(0, placed.shown) });
-      shown.blocks.push(linkBlock(piece, uri));
-      shown.cuts.push({ piece, uri, shown: placed.shown });
-    }
-    return shown;
+      cuts.push({ piece, uri, head });
+      const start =
+        piece.kind === "text" && head > 0 ? [wholeBlock({ ...piece, text: piece.text.slice(0, head) })] : [];
+      return [...start, linkBlock(piece, uri)];
+    });
+    return { blocks, cuts: cuts.toSorted((one, other) => other.head - one.head) };
   }
 
   /** The content that a link was made for. One that is being paged may come from memory, after its first page. */
@@ -78,10 +78,10 @@ export class Artifacts {
     const kept = offset ? this.#paging.get(key) : undefined;
     if (kept) return kept;
 
-    const { answer, status } = await this.admission.admit(agent.id, async () =>
+    const said = await this.admission.admit(agent.id, async () =>
       wholeSaid(agent, call, await agent.get(ref.taskId, call)),
     );
-    const candidates = from === null ? [...answer, ...status] : [bundleOf(answer.slice(from))];
+    const candidates = from === null ? piecesIn(said) : [bundleOf(piecesIn(said).slice(from))];
     const piece = candidates.find((candidate) => digestOf(candidate) === digest);
     if (offset !== undefined || !piece) this.#paging.set(key, piece);
     if (piece) return piece;
@@ -89,16 +89,5 @@ export class Artifacts {
       "expired",
       "This content has changed since the link was made. Call a2a_task for a new link.",
     );
-  }
-
-  /** What a read of the task gives back. Nothing else may be cut, because nothing else can be fetched again. */
-  async #fetchable(call: Call, { agent, read, phase }: Turn, taskId: string): Promise<Said> {
-    if (phase.kind === "lost") return NOTHING_SAID;
-    try {
-      return await wholeSaid(agent, call, read ?? (await agent.get(taskId, call)));
-    } catch (error) {
-      if (error instanceof BridgeError) return NOTHING_SAID;
-      throw error;
-    }
   }
 }

@@ -3,14 +3,15 @@ import type { Message, Part, Task } from "../a2a/model.ts";
 import { isRefusal } from "../a2a/refusal.ts";
 import { BridgeError, hasReason } from "../core/errors.ts";
 import { sleep } from "../core/time.ts";
-import { answerMessage, type Pause } from "../translate/pause.ts";
+import type { TaskRef } from "../handles/claims.ts";
+import { answeredAt, answerMessage, type Pause } from "../translate/pause.ts";
 import { hasEnded, type Phase, pauseIn, phaseOf } from "../translate/phase.ts";
 import { moveFor, type Reply } from "../translate/reply.ts";
 import type { Admission } from "./admission.ts";
 import type { Call, Ticket, Turn, Wait } from "./call.ts";
 import { Observation } from "./observation.ts";
 import type { Conversation } from "./tickets.ts";
-import { turnOf } from "./turns.ts";
+import { secondLook, turnOf } from "./turns.ts";
 import { Watch, type WatchContext } from "./watch.ts";
 
 export interface NewWork {
@@ -21,6 +22,8 @@ export interface NewWork {
 
 /** Some agents refuse an answer that comes before they have finished asking. It is offered again this often. */
 const BUSY_RETRY_MS = [50, 150, 400, 900, 1500];
+/** The caller may never have been shown a sign-in, so even a wait with no limit comes back with it after this. */
+const MAX_SIGN_IN_WAIT_MS = 60_000;
 
 /** The four operations. Each gives a turn, and none remembers a task after it returns. */
 export class Bridge {
@@ -38,7 +41,7 @@ export class Bridge {
 
   start(call: Call, agent: Agent, { parts, skillId, conversation }: NewWork, wait: Wait): Promise<Turn> {
     return this.#admit(call, agent, async () => {
-      if (conversation?.taskId) await this.#refuseDuringSignIn(call, agent, conversation.taskId);
+      if (conversation?.ticket) await this.#refuseDuringSignIn(call, conversation.ticket);
       const message: Message = {
         id: crypto.randomUUID(),
         role: "user",
@@ -51,39 +54,34 @@ export class Bridge {
   }
 
   /** With a `wait`, waits for the turn to end, or for a sign-in to be completed. */
-  read(call: Call, { agent, ref }: Ticket, wait?: Wait): Promise<Turn> {
-    return this.#admit(call, agent, async () => {
-      const task = await agent.get(ref.taskId, call);
-      const pause = pauseIn(this.#phaseOf(task));
-      if (pause?.need !== "sign-in") return this.#follow(call, agent, task, wait);
+  read(call: Call, ticket: Ticket, wait?: Wait): Promise<Turn> {
+    return this.#admit(call, ticket.agent, async () => {
+      const task = await ticket.agent.get(ticket.ref.taskId, call);
+      const pause = pauseIn(this.#phaseOf(task, ticket.ref));
+      if (!wait || pause?.need !== "sign-in") return this.#follow(call, ticket, task, wait);
       // Polling would only show the same request again, so even an eager caller waits this out.
-      return this.#follow(call, agent, task, wait && { until: wait.until }, pause);
+      return this.#follow(
+        call,
+        ticket,
+        task,
+        { until: Math.min(wait.until, Date.now() + MAX_SIGN_IN_WAIT_MS) },
+        pause,
+      );
     });
   }
 
   /** The task is read first, and what it shows decides whether anything is sent. */
-  answer(call: Call, { agent, ref }: Ticket, reply: Reply, wait: Wait): Promise<Turn> {
-    return this.#admit(call, agent, async () => {
-      let refusal: BridgeError | undefined;
-      for (let attempt = 0; ; attempt++) {
-        const task = await agent.get(ref.taskId, call);
-        const phase = this.#phaseOf(task);
-        // Agents refuse an answer to a task that has just ended in many ways. If it has not ended, they mean it.
-        if (refusal && !hasEnded(phase)) throw refusal;
-        const move = moveFor(phase, reply, agent.config.resume_after_auth);
-        if (move.kind === "leave")
-          return { ...(await this.#follow(call, agent, task)), refused: move.refused };
-        if (move.kind === "follow") return this.#follow(call, agent, task, wait, move.past);
+  answer(call: Call, ticket: Ticket, reply: Reply, wait: Wait): Promise<Turn> {
+    return this.#admit(call, ticket.agent, async () => {
+      for (const delay of BUSY_RETRY_MS) {
         try {
-          const message = answerMessage(task, move.pause, move.parts, Date.now());
-          return await this.#watch(call, agent, wait, { message, known: task, past: move.pause });
+          return await this.#answerOnce(call, ticket, reply, wait);
         } catch (error) {
-          const delay = BUSY_RETRY_MS[attempt];
-          if (!isRefusal(error) || delay === undefined) throw error;
-          if (error.kind === "busy") await sleep(delay, call.signal);
-          else refusal = error;
+          if (!isRefusal(error, "busy")) throw error;
+          await sleep(delay, call.signal);
         }
       }
+      return this.#answerOnce(call, ticket, reply, wait);
     });
   }
 
@@ -95,7 +93,7 @@ export class Bridge {
         if (!hasReason(error, "agent_error", "agent_bad_reply", "task_not_found")) throw error;
         return agent.get(ref.taskId, call);
       });
-      return turnOf(agent, call, this.#phaseOf(task), { task });
+      return turnOf(agent, call, this.#phaseOf(task, ref), { task });
     });
   }
 
@@ -110,16 +108,43 @@ export class Bridge {
     return this.admission.admit(agent.id, operation);
   }
 
-  #phaseOf(task: Task): Phase {
-    return phaseOf(task, Date.now() - this.context.silenceMs);
+  /** An answer is in the agent's hands until the silence limit, unless this handle came with the reply to it. */
+  #phaseOf(task: Task, { createdAt }: TaskRef): Phase {
+    return phaseOf(task, answeredAt(task) === createdAt ? Infinity : Date.now() - this.context.silenceMs);
+  }
+
+  async #answerOnce(call: Call, ticket: Ticket, reply: Reply, wait: Wait): Promise<Turn> {
+    const { agent, ref } = ticket;
+    const task = await agent.get(ref.taskId, call);
+    const move = moveFor(this.#phaseOf(task, ref), reply, agent.config.resume_after_auth);
+    if (move.kind === "leave") return { ...(await this.#follow(call, ticket, task)), refused: move.refused };
+    if (move.kind === "follow") return this.#follow(call, ticket, task, wait, move.past);
+
+    const sentAt = Date.now();
+    const message = answerMessage(task, move.pause, move.parts, sentAt);
+    try {
+      const turn = await this.#watch(call, agent, wait, { message, known: task, past: move.pause });
+      if (turn.phase.kind !== "message") return turn;
+      // A Message leaves no trace in the task. A handle dated to the answer is the record that it was replied to.
+      return { ...turn, ticket: this.context.tickets.issue(call, agent, task.id, task.contextId, sentAt) };
+    } catch (error) {
+      // Agents refuse a task that has just ended in many ways, and some fail after acting. The task says which.
+      const after = isRefusal(error) && error.kind !== "busy" && (await secondLook(agent, call, task.id));
+      if (!after || !hasEnded(this.#phaseOf(after, ref))) throw error;
+      if (reply.kind === "form") return this.#follow(call, ticket, after);
+      throw new BridgeError(
+        "task_terminal",
+        "The task ended as the answer was sent, and may have used it. Read it with a2a_task before doing anything again.",
+      );
+    }
   }
 
   /** The turn of a task that was just read, after waiting if there is something to wait for. */
-  #follow(call: Call, agent: Agent, task: Task, wait?: Wait, past?: Pause): Promise<Turn> {
-    const phase = this.#phaseOf(task);
-    if (!wait || wait.eager || (phase.kind !== "working" && !past))
-      return turnOf(agent, call, phase, { task, read: task });
-    call.onProgress?.("Waiting");
+  #follow(call: Call, { agent, ref }: Ticket, task: Task, wait?: Wait, past?: Pause): Promise<Turn> {
+    const phase = this.#phaseOf(task, ref);
+    const waits = wait && !wait.eager && (phase.kind === "working" || past);
+    if (!waits) return turnOf(agent, call, phase, { task, read: task });
+    call.onProgress?.(past ? `Waiting for a sign-in${past.url ? ` at ${past.url}` : ""}` : "Waiting");
     return this.#watch(call, agent, wait, { known: task, past });
   }
 
@@ -145,17 +170,19 @@ export class Bridge {
   }
 
   /** Some agents hand a message that names only the conversation to the task that is paused in it. */
-  async #refuseDuringSignIn(call: Call, agent: Agent, taskId: string): Promise<void> {
-    const task = await agent.get(taskId, call).catch((error: unknown) => {
-      // An agent that cannot be asked about a task has none waiting.
-      if (!hasReason(error, "task_not_found", "agent_error", "agent_bad_reply")) throw error;
+  async #refuseDuringSignIn(call: Call, ticket: Ticket): Promise<void> {
+    const task = await ticket.agent.get(ticket.ref.taskId, call).catch((error: unknown) => {
+      // An agent that keeps no tasks has none waiting.
+      const keepsNone =
+        hasReason(error, "task_not_found") || isRefusal(error, "unsupported") || isRefusal(error, "dialect");
+      if (!keepsNone) throw error;
     });
-    if (task && pauseIn(this.#phaseOf(task))?.need === "sign-in") {
-      throw new BridgeError(
-        "auth_required",
-        "A task in this conversation waits for the user to sign in, so nothing was sent. " +
-          "Wait for it with a2a_task, end it with a2a_cancel, or leave out contextId.",
-      );
-    }
+    if (!task || pauseIn(this.#phaseOf(task, ticket.ref))?.need !== "sign-in") return;
+    call.ticket = ticket;
+    throw new BridgeError(
+      "auth_required",
+      "A task in this conversation waits for the user to sign in, so nothing was sent. " +
+        "Wait for it with a2a_task, end it with a2a_cancel, or leave out contextId.",
+    );
   }
 }

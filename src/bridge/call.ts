@@ -47,6 +47,8 @@ export interface Turn {
   updatedAt?: number;
   /** The person turned the pause down, and the task was left alone. */
   refused?: Refused;
+  /** The agent filed its failure under another id, so no later read will show it. */
+  unrecorded?: boolean;
   /** The task as a read just gave it, which shows what can be fetched again. */
   read?: Task;
 }

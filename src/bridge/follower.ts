@@ -3,10 +3,11 @@ import type { Via } from "../a2a/connection.ts";
 import { badReply } from "../a2a/events.ts";
 import type { AgentEvent, Message } from "../a2a/model.ts";
 import { isRefusal } from "../a2a/refusal.ts";
-import { BridgeError, hasReason } from "../core/errors.ts";
+import { BridgeError } from "../core/errors.ts";
 import { settlesWithin, sleep } from "../core/time.ts";
 import type { Phase } from "../translate/phase.ts";
 import type { Observation } from "./observation.ts";
+import { secondLook } from "./turns.ts";
 
 const FIRST_POLL_MS = 25;
 const MAX_POLL_MS = 1000;
@@ -29,8 +30,8 @@ export class Follower {
   /** The agent has shown that it has the message, or there was none to send. */
   delivered = true;
 
-  /** Events may have been missed or misread, so the task is read before the turn is reported. */
-  #doubt?: "missed" | "misread";
+  /** Whether the task should be read before the turn is reported, or must be, for what the events may lack. */
+  #reread?: "should" | "must";
   #wanted = true;
 
   constructor(
@@ -47,25 +48,19 @@ export class Follower {
 
   async run(message: Message | undefined): Promise<Ending> {
     const { seen } = this;
-    const broke = message && (await this.#send(message));
-    if (!seen.task && broke) return { phase: { kind: "lost", error: broke } };
-    if (!broke && seen.endsInMessage && seen.goesOn) return { phase: { kind: "message" } };
-    if (!seen.task) throw badReply("its stream ended with nothing in it");
-    if (!this.#wanted && !isRefusal(broke)) return { phase: seen.phase, stuck: seen.orphanedFailure };
     try {
-      if (message && seen.goesOn) await this.#read(seen.task.id).catch(broke ? undefined : tolerateRefusal);
-      if (isRefusal(broke) && seen.goesOn) return { phase: { kind: "lost", error: broke }, stuck: true };
-      await this.#follow(seen.task.id);
-      if (this.#doubt && !seen.orphanedFailure) await this.#confirm(seen.task.id);
+      if (message) await this.#send(message);
     } catch (error) {
-      if (!(error instanceof BridgeError) || error.reason === "too_large") throw error;
-      return { phase: { kind: "lost", error: isRefusal(broke) ? broke : error } };
+      if (!this.delivered || !isSurvivable(error)) throw error;
+      return this.#afterBrokenSend(error);
     }
-    return { phase: seen.phase, stuck: seen.orphanedFailure };
+    if (seen.endsInMessage && seen.goesOn) return { phase: { kind: "message" } };
+    if (!seen.task) throw badReply("its stream ended with nothing in it");
+    return this.#follow(seen.task.id, message !== undefined);
   }
 
-  /** Resolves when the send is over or has ended the turn, with the error if it broke off after delivery. */
-  async #send(message: Message): Promise<BridgeError | undefined> {
+  /** Resolves when the send is over, or its stream has ended the turn. */
+  async #send(message: Message): Promise<void> {
     const ended = Promise.withResolvers<void>();
     let over = false;
     this.delivered = false;
@@ -75,7 +70,7 @@ export class Follower {
         if (over) return this.onEvent(event, true, via);
         const isNews = this.seen.take(event, !this.delivered);
         this.delivered = true;
-        if (via === "lossy" && event.kind === "artifact") this.#doubt = "misread";
+        if (via === "lossy" && event.kind === "artifact") this.#reread = "must";
         this.onEvent(event, isNews, via);
         over = via !== "reply" && event.kind !== "artifact" && !this.seen.goesOn;
         if (over) ended.resolve();
@@ -83,17 +78,37 @@ export class Follower {
       .finally(() => {
         this.sending = undefined;
       });
+    await Promise.race([this.sending, ended.promise]);
+    this.delivered = true;
+  }
+
+  /** A lost connection says nothing about the task. An error from the agent does, unless the task has ended. */
+  async #afterBrokenSend(error: BridgeError): Promise<Ending> {
+    const { task } = this.seen;
+    if (task && !isRefusal(error)) return this.#follow(task.id, true);
+    const read = task && (await secondLook(this.agent, this.errand, task.id));
+    if (read) this.seen.takeRead(read);
+    return this.seen.goesOn
+      ? { phase: { kind: "lost", error }, stuck: read !== undefined }
+      : { phase: this.seen.phase };
+  }
+
+  async #follow(taskId: string, readFirst: boolean): Promise<Ending> {
+    const { seen } = this;
     try {
-      await Promise.race([this.sending, ended.promise]);
-      this.delivered = true;
-      return undefined;
+      if (this.#wanted && seen.goesOn) await this.#untilTurnEnds(taskId, readFirst);
+      if (this.#wanted && this.#reread && !seen.orphanedFailure) await this.#confirm(taskId);
+      return { phase: seen.phase, stuck: seen.orphanedFailure };
     } catch (error) {
-      if (!this.delivered || !(error instanceof BridgeError) || error.reason === "too_large") throw error;
-      return error;
+      if (!isSurvivable(error)) throw error;
+      return { phase: { kind: "lost", error } };
     }
   }
 
-  async #follow(taskId: string): Promise<void> {
+  async #untilTurnEnds(taskId: string, readFirst: boolean): Promise<void> {
+    // Quick work is done by now. But a task can be too new to find, and a subscription may work where reads do not.
+    if (readFirst)
+      await this.#read(taskId).catch((error: unknown) => isRefusal(error) || Promise.reject(error));
     let subscribing = true;
     let pollMs = FIRST_POLL_MS;
     while (this.seen.goesOn) {
@@ -113,14 +128,16 @@ export class Follower {
   async #subscribe(taskId: string): Promise<void> {
     const stop = new AbortController();
     const ended = Promise.withResolvers<void>();
+    let hasSnapshot = false;
     let quiet = true;
     let over = false;
     const signal = AbortSignal.any([this.errand.signal, stop.signal]);
     const stream = this.agent.subscribe(taskId, { ...this.errand, signal }, (event) => {
       if (over) return;
       quiet = false;
-      // What the agent sent between its snapshot and the first update may be missing, or be there twice.
-      if (event.kind !== "task") this.#doubt ??= "missed";
+      // What the agent sent around its snapshot may be missing, or be there twice. With none, more surely so.
+      if (event.kind === "task") hasSnapshot = true;
+      else this.#reread ??= hasSnapshot ? "should" : "must";
       this.onEvent(event, this.seen.take(event, false), "stream");
       over = event.kind !== "artifact" && !this.seen.goesOn;
       if (over) ended.resolve();
@@ -128,20 +145,20 @@ export class Follower {
     const done = Promise.race([stream, ended.promise]);
     try {
       for (let ms = FIRST_CHECK_MS; !(await settlesWithin(ms, done)); ms = Math.min(ms * 2, MAX_CHECK_MS)) {
-        if (quiet && (await this.#endedUnannounced(taskId))) return;
+        if (quiet && (await this.#changedUnannounced(taskId))) return;
         quiet = true;
       }
       await done;
     } catch (error) {
-      if (!(error instanceof BridgeError) || hasReason(error, "too_large")) throw error;
+      if (!isSurvivable(error)) throw error;
     } finally {
       over = true;
       stop.abort();
     }
   }
 
-  /** Only a change of state is taken from this read: its artifacts may overlap events that are on their way. */
-  async #endedUnannounced(taskId: string): Promise<boolean> {
+  /** Only the status is looked at in this read: its artifacts may overlap events that are on their way. */
+  async #changedUnannounced(taskId: string): Promise<boolean> {
     const { status } = await this.agent.get(taskId, this.errand);
     const held = this.seen.task?.status;
     return status.state !== held?.state || status.timestamp !== held.timestamp;
@@ -149,20 +166,21 @@ export class Follower {
 
   async #read(taskId: string): Promise<void> {
     const task = await this.agent.get(taskId, this.errand);
-    this.#doubt = undefined;
+    this.#reread = undefined;
     this.onEvent({ kind: "task", task }, this.seen.takeRead(task), "reply");
   }
 
   async #confirm(taskId: string): Promise<void> {
-    const task = await this.agent.get(taskId, this.errand).catch((error: unknown) => {
-      if (this.#doubt === "misread") throw error;
-    });
+    const { agent, errand } = this;
+    const task = await (this.#reread === "must"
+      ? agent.get(taskId, errand)
+      : secondLook(agent, errand, taskId));
     // A read that lags behind the stream knows less than the stream did.
     if (task && task.status.state === this.seen.task?.status.state) this.seen.takeRead(task);
   }
 }
 
-/** A task can be too new for a read to find, and a subscription may work where reads do not. */
-function tolerateRefusal(error: unknown): void {
-  if (!isRefusal(error)) throw error;
+/** A failure after which the task may still be had another way. Too much data would be too much again. */
+function isSurvivable(error: unknown): error is BridgeError {
+  return error instanceof BridgeError && error.reason !== "too_large";
 }

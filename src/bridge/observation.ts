@@ -1,6 +1,6 @@
 import { Draft, idsOf } from "../a2a/draft.ts";
 import { badReply } from "../a2a/events.ts";
-import type { AgentEvent, Message, Status, Task } from "../a2a/model.ts";
+import { type AgentEvent, isPaused, type Message, type Task } from "../a2a/model.ts";
 import type { Pause } from "../translate/pause.ts";
 import { type Phase, phaseOf } from "../translate/phase.ts";
 
@@ -12,6 +12,11 @@ export class Observation {
   read?: Task;
   /** A failure came under another task id, so the real task will never show it. */
   orphanedFailure = false;
+  /** The last thing heard was a Message, which ends a turn whatever its task shows. */
+  endsInMessage = false;
+
+  /** The task began in this wait, so all that it holds is new to the caller. */
+  readonly isNew: boolean;
 
   #draft?: Draft;
   /** A pause that the caller is done with. It can show for a while yet, and is not the end of this turn. */
@@ -19,7 +24,6 @@ export class Observation {
   /** The pause has no timestamp, so only a spell of work tells it from the next one. */
   readonly #undated: boolean;
   #movedOn = false;
-  #endsInMessage = false;
 
   constructor(
     private readonly answerWindowMs: number,
@@ -27,6 +31,7 @@ export class Observation {
     past?: Pause,
   ) {
     this.#past = past;
+    this.isNew = known === undefined;
     this.#undated = known !== undefined && !known.status.timestamp && isPaused(known.status);
     if (known) this.takeRead(known);
   }
@@ -38,14 +43,9 @@ export class Observation {
   /** Whether there is more to wait for. */
   get goesOn(): boolean {
     const phase = this.#taskPhase();
-    return (
-      !phase || phase.kind === "working" || (phase.kind === "paused" && phase.pause.key === this.#past?.key)
-    );
-  }
-
-  /** Whether the last thing heard was a Message, which ends a turn whatever its task shows. */
-  get endsInMessage(): boolean {
-    return this.#endsInMessage;
+    if (phase?.kind !== "paused") return !phase || phase.kind === "working";
+    const { key, lastAnswer } = phase.pause;
+    return this.#past !== undefined && (key === this.#past.key || lastAnswer?.id === this.#past.answerId);
   }
 
   get phase(): Phase {
@@ -69,7 +69,7 @@ export class Observation {
   /** Returns whether the event said anything new. The `first` after a send may move the work to a new task. */
   take(event: AgentEvent, first: boolean): boolean {
     this.read = undefined;
-    this.#endsInMessage = event.kind === "message";
+    this.endsInMessage = event.kind === "message";
     if (event.kind === "message") {
       this.messages.push(event.message);
       // Beside a pause that still shows, it would read as a new round of that question.
@@ -100,8 +100,4 @@ export class Observation {
   #taskPhase(): Phase | undefined {
     return this.task && phaseOf(this.task, this.#movedOn ? Infinity : Date.now() - this.answerWindowMs);
   }
-}
-
-function isPaused({ state }: Status): boolean {
-  return state === "INPUT_REQUIRED" || state === "AUTH_REQUIRED";
 }

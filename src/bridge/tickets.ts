@@ -11,7 +11,7 @@ export interface Conversation {
   agent: Agent;
   contextId: string;
   /** Present when a task's handle stood for its conversation. */
-  taskId?: string;
+  ticket?: Ticket;
 }
 
 type Opened<Kind> = { agent: Agent; claims: Extract<Claims, { kind: Kind }> };
@@ -67,7 +67,11 @@ export class Tickets {
 
   openConversation(call: Call, handle: string, agentId?: string): Conversation {
     const { agent, claims } = this.#open(call, handle, ["conversation", "task"], agentId);
-    return { agent, contextId: claims.contextId, taskId: claims.kind === "task" ? claims.taskId : undefined };
+    return {
+      agent,
+      contextId: claims.contextId,
+      ticket: claims.kind === "task" ? { agent, ref: claims, handle } : undefined,
+    };
   }
 
   openQuestion(call: Call, state: string): { ticket: Ticket; key: string; round: number } {

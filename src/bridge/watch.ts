@@ -1,6 +1,6 @@
 import type { Agent } from "../a2a/agent.ts";
 import type { Via } from "../a2a/connection.ts";
-import type { AgentEvent, Message } from "../a2a/model.ts";
+import type { AgentEvent, Message, Task } from "../a2a/model.ts";
 import { BridgeError } from "../core/errors.ts";
 import { inSeconds, settlesWithin } from "../core/time.ts";
 import type { Fields, Log } from "../telemetry/log.ts";
@@ -117,14 +117,24 @@ export class Watch {
     this.#overdue = true;
     // With no task there is no handle to leave with, and an ending that has come is about to be reported.
     if (!task || !goesOn) return;
-    const updatedAt = lastUpdateOf(task) ?? this.call.ticket?.ref.createdAt ?? this.#startedAt;
-    const stale = Date.now() - updatedAt > this.context.silenceMs;
-    const watched = !this.#eager && !this.call.signal.aborted;
-    this.#settle(phase.kind === "working" && watched && stale && !this.#newsAt ? this.#silence() : phase);
+    const watched = phase.kind === "working" && !this.#eager && !this.call.signal.aborted;
+    this.#settle(watched && this.#wentSilent(task) ? this.#silence() : phase);
     const { sending } = this.#follower;
     if (!sending) this.#upstream.abort();
     else this.#follower.stopAfterSend();
   };
+
+  /** The silence limit across waits. Where the agent dates nothing, the handle's date stands for its last news. */
+  #wentSilent(task: Task): boolean {
+    const { call, agent, context } = this;
+    const dated = lastUpdateOf(task);
+    const age = Date.now() - (dated ?? call.ticket?.ref.createdAt ?? this.#startedAt);
+    if (this.#newsAt === undefined) return age > context.silenceMs;
+    if (dated === undefined && age > context.silenceMs / 2) {
+      context.tickets.issue(call, agent, task.id, task.contextId, this.#newsAt);
+    }
+    return false;
+  }
 
   #listenFor(ms: number): void {
     this.#silenceTimer = setTimeout(() => {

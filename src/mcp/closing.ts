@@ -38,7 +38,7 @@ function stateOf(turn: Turn, { taskId, contextId, state }: Facts): string {
       return `The task completed${turn.said.answer.length + turn.said.status.length > 0 ? "" : " with no output"}.${goOn}`;
     case "failed": {
       const how = state === "TASK_STATE_REJECTED" ? "The agent rejected the task" : "The task failed";
-      const why = turn.said.status.length > 0 ? "" : ", and the agent gave no reason";
+      const why = turn.said.explained ? "" : ", and the agent gave no reason";
       return `${how} (${state})${why}.${turn.said.answer.length > 0 ? " Any work above is partial." : ""}${goOn}`;
     }
     case "canceled":
@@ -82,8 +82,8 @@ function fieldsOf({ schema, freeText }: Form): string {
 
 function cutNote([first, ...others]: Cut[]): string | undefined {
   if (!first) return undefined;
-  const { piece, uri, shown } = first;
-  const what = shown > 0 ? `Only the first ${shown} characters are shown` : "Not shown";
-  const more = others.length > 0 ? ` The same goes for the ${others.length} other a2a:// links above.` : "";
-  return `${what} (${describe(piece)}). To read it, call a2a_artifact with uri "${uri}" and offset ${shown}.${more}`;
+  const { piece, uri, head } = first;
+  const what = head > 0 ? `Only the first ${head} characters are shown` : "Not shown";
+  const more = others.length > 0 ? ` Read the ${others.length} other a2a:// links above from offset 0.` : "";
+  return `${what} (${describe(piece)}). To read it, call a2a_artifact with uri "${uri}" and offset ${head}.${more}`;
 }

@@ -1,6 +1,6 @@
 import { type ElicitRequest, inputRequired, inputResponse } from "@modelcontextprotocol/server";
 import type { Phase } from "../translate/phase.ts";
-import type { Reply } from "../translate/reply.ts";
+import type { FormResponse, Reply } from "../translate/reply.ts";
 import type { Abilities } from "./abilities.ts";
 
 export interface Elicitation {
@@ -32,16 +32,21 @@ export function inputRequestsOf({ key, params }: Elicitation) {
   return { [key]: request };
 }
 
-/** With `onlyKey`, a response under any other key is ignored. */
-export function replyOf(
-  responses: Record<string, unknown> | undefined,
-  onlyKey?: string,
-): Extract<Reply, { kind: "form" }> {
+/** The responses of a `tasks/update`, where one to any key but the outstanding one is ignored. */
+export function replyOf(responses: Record<string, unknown> | undefined): Extract<Reply, { kind: "form" }> {
   return {
     kind: "form",
     responseTo(key) {
       const response = inputResponse(responses, key);
-      return response.kind === "elicit" && (onlyKey ?? key) === key ? response : undefined;
+      return response.kind === "elicit" ? response : undefined;
     },
+  };
+}
+
+/** The response to the one pause that a call put. A refusal stands even if the pause has since changed its key. */
+export function replyTo(asked: string, response: FormResponse | undefined): Reply {
+  return {
+    kind: "form",
+    responseTo: (key) => (key === asked || response?.action !== "accept" ? response : undefined),
   };
 }

@@ -134,7 +134,7 @@ export const GENERIC_TOOLS = new Map<string, GenericTool>([
         return { content: [{ type: "text", text: await agentList(visible) }] };
       const target = directory.find(call.caller, args.agent);
       call.agentId = target.id;
-      return { content: [{ type: "text", text: JSON.stringify(await cardView(exchange, target)) }] };
+      return { content: [{ type: "text", text: await cardView(exchange, target) }] };
     },
   }),
 

@@ -1,8 +1,9 @@
 import type { CallToolResult, InputRequiredResult } from "@modelcontextprotocol/server";
-import { type Turn, type Wait, waitOf } from "../bridge/call.ts";
+import { type Ticket, type Turn, type Wait, waitOf } from "../bridge/call.ts";
 import { MAX_TIMER_MS } from "../config/settings.ts";
 import { BridgeError } from "../core/errors.ts";
-import { type Elicitation, elicitationOf, inputRequestsOf, replyOf } from "./elicitation.ts";
+import type { JsonObject } from "../core/json.ts";
+import { type Elicitation, elicitationOf, inputRequestsOf, replyOf, replyTo } from "./elicitation.ts";
 import { protocolError } from "./errors.ts";
 import type { Exchange } from "./exchange.ts";
 import { factsOf } from "./facts.ts";
@@ -25,18 +26,23 @@ export async function present(
 
 /** A call that comes back with a `requestState` answers its question. Its arguments were sent the first time. */
 export async function resume(exchange: Exchange, requestState: string): Promise<ToolResult> {
-  const { call, bridge, request } = exchange;
   const { ticket, key, round } = openQuestion(exchange, requestState);
-  const wait = waitFor(exchange);
-  const reply = replyOf(request.inputResponses, key);
-  const responded = reply.responseTo(key) !== undefined;
-  return presentTurn(
-    exchange,
-    await bridge.answer(call, ticket, reply, wait),
-    wait,
-    round,
-    responded ? key : undefined,
-  );
+  return answerWith(exchange, ticket, key, exchange.request.inputResponses, waitFor(exchange), round);
+}
+
+async function answerWith(
+  exchange: Exchange,
+  ticket: Ticket,
+  key: string,
+  responses: JsonObject | undefined,
+  wait: Wait,
+  round: number,
+): Promise<ToolResult> {
+  const response = replyOf(responses).responseTo(key);
+  const turn = await exchange.bridge.answer(exchange.call, ticket, replyTo(key, response), wait);
+  // A sign-in can outlast its acknowledgement, and is not put to the person again.
+  const unchanged = response && turn.phase.kind === "paused" && turn.phase.pause.key === key;
+  return unchanged ? resultOf(exchange, turn) : presentTurn(exchange, turn, wait, round);
 }
 
 function waitFor({ peer, abilities }: Exchange): Wait {
@@ -52,22 +58,16 @@ function openQuestion(exchange: Exchange, requestState: string) {
   }
 }
 
-/** `settledKey` names a pause that the person has just responded to, and must not be shown again. */
-async function presentTurn(
-  exchange: Exchange,
-  turn: Turn,
-  wait: Wait,
-  round: number,
-  settledKey?: string,
-): Promise<ToolResult> {
-  const { abilities, call, tickets, bridge } = exchange;
+/** `round` counts the questions that this call has put so far. */
+async function presentTurn(exchange: Exchange, turn: Turn, wait: Wait, round: number): Promise<ToolResult> {
+  const { abilities, call, tickets } = exchange;
   const { phase, ticket } = turn;
   const asked = turn.refused ? undefined : elicitationOf(phase, abilities);
   if (abilities.tasks && phase.kind === "lost") throw protocolError(exchange, phase.error);
   if (abilities.tasks && ticket && (asked || phase.kind === "working"))
     return createdTask(exchange, ticket, turn);
 
-  if (!ticket || !asked || asked.key === settledKey || round >= MAX_ROUNDS) return resultOf(exchange, turn);
+  if (!ticket || !asked || round >= MAX_ROUNDS) return resultOf(exchange, turn);
   if (abilities.roundTrips) {
     factsOf(exchange, turn);
     const requestState = tickets.sealQuestion(call, ticket, asked.key, round + 1);
@@ -75,8 +75,7 @@ async function presentTurn(
   }
   const response = await elicit(exchange, asked, wait);
   if (!response) return resultOf(exchange, turn);
-  const next = await bridge.answer(call, ticket, replyOf({ [asked.key]: response }), wait);
-  return presentTurn(exchange, next, wait, round + 1, asked.key);
+  return answerWith(exchange, ticket, asked.key, { [asked.key]: response }, wait, round + 1);
 }
 
 /** Asks over an older stdio connection. If that fails or outlasts the wait, the question goes to the model. */

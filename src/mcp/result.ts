@@ -1,7 +1,5 @@
 import type { CallToolResult, ContentBlock } from "@modelcontextprotocol/server";
 import type { Turn } from "../bridge/call.ts";
-import { wholeBlock } from "../translate/content.ts";
-import { piecesOf } from "../translate/pieces.ts";
 import { closingOf } from "./closing.ts";
 import type { Exchange } from "./exchange.ts";
 import { factsOf, OUTCOMES, TURN_META } from "./facts.ts";
@@ -12,11 +10,10 @@ export async function resultOf(exchange: Exchange, turn: Turn, afterCancel = fal
   const { blocks, cuts } = await exchange.artifacts.show(exchange.call, turn);
   const facts = factsOf(exchange, turn);
   const content: ContentBlock[] = [
-    ...(phase.kind === "paused" && phase.pause.prompt ? piecesOf(phase.pause.remarks).map(wholeBlock) : []),
     ...(exchange.abilities.resourceLinks ? blocks : blocks.map(linkAsText)),
     { type: "text", text: closingOf(turn, facts, cuts, afterCancel) },
   ];
-  const nextOffset = cuts.find(({ shown }) => shown > 0)?.shown;
+  const nextOffset = cuts[0]?.head || undefined;
   const isError = OUTCOMES[phase.kind].isError && !(afterCancel && phase.kind === "canceled");
   return { content, isError, _meta: { [TURN_META]: { ...facts, nextOffset } } };
 }

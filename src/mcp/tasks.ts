@@ -2,6 +2,8 @@ import { type CallToolResult, MissingRequiredClientCapabilityError } from "@mode
 import { type DetailedTask, TASKS_EXTENSION_ID, type Task } from "@modelcontextprotocol/server/ext/tasks";
 import { type Ticket, type Turn, waitOf } from "../bridge/call.ts";
 import { BridgeError } from "../core/errors.ts";
+import { piecesIn } from "../translate/answer.ts";
+import { pauseIn } from "../translate/phase.ts";
 import { contentOf } from "../translate/pieces.ts";
 import { pauseStep } from "./closing.ts";
 import { elicitationOf, inputRequestsOf, replyOf } from "./elicitation.ts";
@@ -41,40 +43,49 @@ export async function updateTask(exchange: Exchange, handle: string): Promise<Re
   const ticket = openTask(exchange, handle);
   if (!request.inputResponses) throw new BridgeError("invalid_input", "tasks/update needs inputResponses.");
   const wait = { ...waitOf(settings.requestTimeoutMs), eager: true };
-  const turn = await bridge.answer(call, ticket, replyOf(request.inputResponses), wait);
+  const reply = replyOf(request.inputResponses);
+  const turn = await bridge.answer(call, ticket, reply, wait);
   factsOf(exchange, turn);
+  const unseen = unseenByPolling(turn, ticket);
+  if (unseen) throw unseen;
+  if (turn.phase.kind !== "message") return {};
 
-  // In each case below, polling would never show what happened, and the client would wait for ever.
-  const { phase, refused } = turn;
+  const { phase } = await bridge.read(call, ticket);
+  const pause = pauseIn(phase);
+  if (!pause || (phase.kind === "paused" && !reply.responseTo(pause.key))) {
+    return { _meta: { [TURN_META]: { reply: wordsOf(turn) } } };
+  }
+  const problem = "The agent replied to the answer, and left the task paused. Go on with a2a_ask.";
+  throw new BridgeError("agent_error", problem, `The agent said: ${wordsOf(turn)}`);
+}
+
+/** What an update led to, if no poll would show it. After a plain acknowledgement the client would never know. */
+function unseenByPolling(turn: Turn, ticket: Ticket): BridgeError | undefined {
+  const { phase, refused, unrecorded } = turn;
   if (refused && phase.kind === "paused") {
-    throw new BridgeError(
+    return new BridgeError(
       refused,
       pauseStep(turn, phase.pause, "its taskId"),
       `The agent asked: ${phase.pause.prompt}`,
     );
   }
-  if (phase.kind === "lost") throw phase.error;
-  const words = [...turn.said.answer, ...turn.said.status].flatMap((piece) =>
-    piece.kind === "bytes" ? [] : contentOf(piece),
-  );
-  const quote = words.length > 0 ? `The agent said: ${words.join("\n")}` : undefined;
-  if (turn.ticket !== ticket) {
-    throw new BridgeError(
-      "task_terminal",
-      "The agent took the answer, and carried on under a new task. Follow that one.",
-      quote,
-    );
-  }
-  if (phase.kind !== "message") return {};
-  const after = await bridge.read(call, ticket);
-  if (after.phase.kind === "working" && after.phase.answered) {
-    throw new BridgeError(
-      "agent_error",
-      "The agent replied to the answer, and left the task paused. Go on with a2a_ask.",
-      quote,
-    );
-  }
-  return { _meta: { [TURN_META]: { reply: words.join("\n") } } };
+  if (phase.kind === "lost") return phase.error;
+  const moved = turn.ticket?.ref.taskId !== ticket.ref.taskId;
+  if (!unrecorded && !moved) return undefined;
+  const quote = wordsOf(turn) && `The agent said: ${wordsOf(turn)}`;
+  return unrecorded
+    ? new BridgeError("agent_error", "The agent took the answer, and then failed.", quote)
+    : new BridgeError(
+        "task_terminal",
+        "The agent took the answer, and carried on under a new task. Follow that one.",
+        quote,
+      );
+}
+
+function wordsOf({ said }: Turn): string {
+  return piecesIn(said)
+    .flatMap((piece) => (piece.kind === "bytes" ? [] : contentOf(piece)))
+    .join("\n");
 }
 
 export async function cancelTask(exchange: Exchange, handle: string): Promise<Record<string, unknown>> {

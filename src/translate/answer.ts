@@ -1,5 +1,6 @@
-import { type Artifact, type Message, type Part, type Task, textsOf } from "../a2a/model.ts";
-import { isInterrupt, questionOf } from "../a2a/question.ts";
+import { type Artifact, isPaused, type Message, type Part, type Task, textsOf } from "../a2a/model.ts";
+import { isInterrupt } from "../a2a/question.ts";
+import { pauseOf } from "./pause.ts";
 import { digestOf, type Piece, piecesOf } from "./pieces.ts";
 
 /** What the agent has to say. */
@@ -7,55 +8,66 @@ export interface Said {
   answer: Piece[];
   /** The last status message or the question, where it differs from the answer. A refusal often travels here. */
   status: Piece[];
+  /** There was a status message, even if it only repeats the answer. */
+  explained?: boolean;
   /** The answer is in a history whose start could not be read. */
   partial: boolean;
 }
 
 export const NOTHING_SAID: Said = { answer: [], status: [], partial: false };
 
+/** In the order that a result shows them. */
+export function piecesIn({ answer, status }: Said): Piece[] {
+  return [...answer, ...status];
+}
+
 /** The answer is in the artifacts, else the status message, else the agent's messages since the user's last. */
 export function saidIn(task: Task): Said {
   const status = statusPieces(task);
-  const artifacts = artifactPieces(task.artifacts);
-  if (artifacts.length > 0) {
-    const shown = new Set(status.length > 0 ? artifacts.map(digestOf) : []);
-    return {
-      answer: artifacts,
-      status: status.filter((piece) => !shown.has(digestOf(piece))),
-      partial: false,
-    };
+  const answer = artifactPieces(task);
+  if (answer.length + status.length > 0) {
+    const shown = new Set(status.length > 0 ? answer.map(digestOf) : []);
+    const differing = shown.size > 0 ? status.filter((piece) => !shown.has(digestOf(piece))) : status;
+    return { answer, status: differing, explained: status.length > 0, partial: false };
   }
-  if (status.length > 0) return { answer: [], status, partial: false };
   const since = task.history.slice(task.history.findLastIndex(({ role }) => role === "user") + 1);
   return { ...saidInMessages(since), partial: task.historyCut === true };
 }
 
 export function saidInMessages(messages: Message[]): Said {
-  const groups = withoutRecap(withoutAsides(messages));
-  const texts = groups.map(textOf).filter(Boolean);
-  const chunked = texts.slice(1).some((text, index) => runsOn(texts[index] ?? "", text));
-  const answer = chunked
-    ? piecesOf(groups.flatMap(({ parts }) => parts))
-    : groups.flatMap(({ parts }) => piecesOf(parts));
-  return { answer, status: [], partial: false };
+  const parts = withoutRecap(withoutAsides(messages)).flatMap((message) => message.parts);
+  return { answer: spokenPieces(parts), status: [], partial: false };
 }
 
-/** Whole messages have no space at their ends, and are not a word or a piece of one. Chunks are like that. */
+/** Outside an artifact, parts are separate things unless their text reads as chunks of one. */
+function spokenPieces(parts: Part[]): Piece[] {
+  const texts = textsOf(parts.filter((part) => !part.aside)).filter(Boolean);
+  const chunked = texts.slice(1).some((text, index) => runsOn(texts[index] ?? "", text));
+  return chunked ? piecesOf(parts) : parts.flatMap((part) => piecesOf([part]));
+}
+
+/** Whole texts have no space at their ends, and are not a word or a piece of one. Chunks are like that. */
 function runsOn(before: string, after: string): boolean {
   if (/\s/.test(before.slice(-1)) || /^\s/.test(after)) return true;
-  const hasToken = !/\s/.test(before) || !/\s/.test(after);
-  return hasToken && !/[.!?。]/.test(before.slice(-1)) && !/^\p{Lu}/u.test(after);
+  return !/\s|[.!?。]$/.test(before) && !/^\p{Lu}/u.test(after);
 }
 
-export function statusPieces(task: Task): Piece[] {
-  const { state, message } = task.status;
-  if (state !== "INPUT_REQUIRED" && state !== "AUTH_REQUIRED") return piecesOf(message?.parts ?? []);
+function statusPieces(task: Task): Piece[] {
+  if (!isPaused(task.status)) return spokenPieces(task.status.message?.parts ?? []);
+  const { question, remarks } = pauseOf(task);
+  if (question.parts.length === 0) return [];
   // A tool call is a trace anywhere else, but here it is the thing to approve.
-  return piecesOf(questionOf(task).parts.map((part) => ({ ...part, aside: undefined })));
+  return [
+    ...spokenPieces(remarks),
+    ...spokenPieces(question.parts.map((part) => ({ ...part, aside: undefined }))),
+  ];
 }
 
-function artifactPieces(all: Artifact[]): Piece[] {
-  const artifacts = withoutAsides(all.filter((artifact) => !isInterrupt(artifact)));
+function artifactPieces({ artifacts: all, status, history }: Task): Piece[] {
+  // An interrupt is a question, or was one if the task has had an answer since.
+  const hasAsked =
+    isPaused(status) || all.length > 1 || history.filter(({ role }) => role === "user").length > 1;
+  const artifacts = withoutAsides(all.filter((artifact) => !(hasAsked && isInterrupt(artifact))));
   return runsOf(artifacts)
     .map(withoutRecap)
     .flatMap((run) =>

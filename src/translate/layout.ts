@@ -1,6 +1,6 @@
 import { cutPoint } from "../core/text.ts";
-import type { Said } from "./answer.ts";
-import { bundleOf, type Piece } from "./pieces.ts";
+import { piecesIn, type Said } from "./answer.ts";
+import { bundleOf, contentOf, type Piece } from "./pieces.ts";
 
 export interface Budgets {
   inlineChars: number;
@@ -8,15 +8,12 @@ export interface Budgets {
 }
 
 /** How a result shows one piece. */
-export interface Placement {
-  piece: Piece;
-  /** Absent when the piece is shown whole. Otherwise how many characters are, with a link to all of it. */
-  shown?: number;
-  /** For a bundle, the index in the answer of its first piece. */
-  from?: number;
-}
+export type Placement =
+  | { kind: "whole"; piece: Piece }
+  /** A link, after the first `head` characters. A bundle stands for the pieces `from` that index on. */
+  | { kind: "link"; piece: Piece; head: number; from?: number };
 
-/** Beyond this many links, the rest of an answer goes behind one. */
+/** Beyond this many links, all the rest goes behind one. */
 const MAX_LINKS = 16;
 const MAX_NOTE_CHARS = 1200;
 
@@ -32,42 +29,44 @@ export function roomForText({ inlineChars }: Budgets): number {
 }
 
 /** Fits what the agent said into the budgets. Only what `canFetch` is ever cut or left out. */
-export function layOut(
-  { answer, status }: Said,
-  budgets: Budgets,
-  canFetch: (piece: Piece) => boolean,
-): Placement[] {
-  const placements: Placement[] = [...answer, ...status].map((piece) => ({ piece }));
-  const lengthOf = (piece: Piece) => ("text" in piece ? piece.text.length : 0);
-  const total = placements.reduce((sum, { piece }) => sum + lengthOf(piece), 0);
-  let chars = total <= budgets.inlineChars ? total : roomForText(budgets);
-  let bytes = budgets.inlineBytes;
+export function layOut(said: Said, budgets: Budgets, canFetch: (piece: Piece) => boolean): Placement[] {
+  const pieces = piecesIn(said);
+  const { left, spareChars } = leftOut(said, budgets, canFetch);
+  const cut = pieces.find((piece) => piece.kind === "text" && left.has(piece));
+  const placements = pieces.map((piece): Placement => {
+    if (!left.has(piece)) return { kind: "whole", piece };
+    const hasHead = piece === cut && piece.kind === "text" && spareChars > 1;
+    return { kind: "link", piece, head: hasHead ? cutPoint(piece.text, 0, spareChars) : 0 };
+  });
+  if (left.size <= MAX_LINKS || !pieces.every(canFetch)) return placements;
 
-  // The status message has first call on the budget, and whole pieces come before the head of a cut one.
-  for (const placement of [...placements.slice(answer.length), ...placements.slice(0, answer.length)]) {
-    const { piece } = placement;
-    const size = piece.kind === "bytes" ? piece.bytes.length : 0;
-    const fits =
-      piece.kind === "bytes" ? isNative(piece) && size <= bytes : lengthOf(piece) <= Math.max(chars, 0);
-    if (fits || !canFetch(piece)) {
-      chars -= lengthOf(piece);
-      bytes -= size;
-    } else {
-      placement.shown = 0;
-    }
-  }
-  const linked = placements.filter(({ shown }) => shown !== undefined);
-  const head = linked.find(({ piece }) => piece.kind === "text");
-  if (head?.piece.kind === "text" && chars > 1) head.shown = cutPoint(head.piece.text, 0, chars);
-
-  const overflow = linked[MAX_LINKS - 1];
-  const from = overflow && linked.length > MAX_LINKS ? placements.indexOf(overflow) : answer.length;
-  if (from >= answer.length) return placements;
-  const bundle = bundleOf(answer.slice(from));
-  if (!answer.every(canFetch)) return placements;
+  const from = pieces.flatMap((piece, index) => (left.has(piece) ? index : []))[MAX_LINKS - 1] ?? 0;
+  const status = placements.slice(Math.max(from, said.answer.length)).filter(({ kind }) => kind === "whole");
   return [
     ...placements.slice(0, from),
-    { piece: bundle, shown: 0, from },
-    ...placements.slice(answer.length),
+    { kind: "link", piece: bundleOf(pieces.slice(from)), head: 0, from },
+    ...status,
   ];
+}
+
+/** The status message has first call on the budgets, and whole pieces come before the head of a cut one. */
+function leftOut({ answer, status }: Said, budgets: Budgets, canFetch: (piece: Piece) => boolean) {
+  const pieces = [...status, ...answer];
+  const total = pieces.reduce(
+    (sum, piece) => sum + (piece.kind === "bytes" ? 0 : contentOf(piece).length),
+    0,
+  );
+  const room = {
+    chars: total <= budgets.inlineChars ? total : roomForText(budgets),
+    bytes: budgets.inlineBytes,
+  };
+  const left = new Set<Piece>();
+  for (const piece of pieces) {
+    const budget = piece.kind === "bytes" ? "bytes" : "chars";
+    const { length } = contentOf(piece);
+    const fits = length <= room[budget] && (budget === "chars" || isNative(piece));
+    if (fits || !canFetch(piece)) room[budget] -= length;
+    else left.add(piece);
+  }
+  return { left, spareChars: room.chars };
 }

@@ -29,28 +29,37 @@ const ATTEMPT_DIGITS = 4;
 
 export function pauseOf(task: Task): Pause {
   const { state, message, timestamp = "" } = task.status;
+  const identity = digest(task.id, message?.id || promptOf(message?.parts ?? []), timestamp);
+  const { attempt, answerId, lastAnswer, remarks } = answersTo(identity, task);
   const question = questionOf(task);
-  const hex = digest(task.id, message?.id || promptOf(question.parts), timestamp);
-  const stem = hex.replace(/(.{8})(.{4}).(.{3}).(.{3})(.{8}).*/, "$1-$2-4$3-8$4-$5");
-
-  const at = task.history.findLastIndex(({ role }) => role === "user");
-  const sent = task.history[at]?.id.startsWith(stem) ? task.history[at] : undefined;
-  const attempt = sent ? Number.parseInt(sent.id.slice(stem.length), 16) + 1 || 1 : 0;
-  const since = sent ? task.history.slice(at + 1).filter(({ id }) => !id || id !== message?.id) : [];
-  const remarks = since.flatMap(({ parts }) => parts).filter((part) => !part.aside);
-
   const prompt = question.parts.length > 0 ? promptOf([...remarks, ...question.parts]) : "";
   const signIn = state === "AUTH_REQUIRED" || asksForCredential(question);
   return {
     need: signIn ? "sign-in" : "answer",
-    key: `${signIn ? "auth" : "response"}-${digest(hex, `${attempt}`, `${remarks.length}`).slice(0, 16)}`,
+    key: `${signIn ? "auth" : "response"}-${digest(identity, `${attempt}`, `${remarks.length}`).slice(0, 16)}`,
     prompt,
     form: formOf(question),
     url: signIn ? urlIn(prompt) : undefined,
     question,
+    answerId,
+    lastAnswer,
+    remarks,
+  };
+}
+
+/** What the history shows of earlier answers to this pause. */
+function answersTo(identity: string, { history, status }: Task) {
+  // With the attempt after it, this has the form of a version 4 UUID, which some servers insist on.
+  const stem = identity.replace(/(.{8})(.{4}).(.{3}).(.{3})(.{8}).*/, "$1-$2-4$3-8$4-$5");
+  const at = history.findLastIndex(({ role }) => role === "user");
+  const sent = history[at]?.id.startsWith(stem) ? history[at] : undefined;
+  const attempt = sent ? Number.parseInt(sent.id.slice(stem.length), 16) + 1 || 1 : 0;
+  const since = sent ? history.slice(at + 1).filter(({ id }) => !id || id !== status.message?.id) : [];
+  return {
+    attempt,
     answerId: stem + attempt.toString(16).padStart(ATTEMPT_DIGITS, "0"),
     lastAnswer: since.length === 0 ? sent : undefined,
-    remarks,
+    remarks: since.flatMap(({ parts }) => parts).filter((part) => !part.aside),
   };
 }
 
@@ -60,17 +69,20 @@ export function answerMessage(task: Task, pause: Pause, parts: Part[], now: numb
   return { id: pause.answerId, role: "user", parts, taskId: task.id, contextId: task.contextId, metadata };
 }
 
+/** When the bridge sent the task's last answer, if its history says. */
+export function answeredAt({ history }: Pick<Task, "history">): number | undefined {
+  return instantOf(history.findLast(({ role }) => role === "user")?.metadata?.[SENT_AT]);
+}
+
 /** When the task last changed or was answered, if it says. */
-export function lastUpdateOf({ status, history }: Task): number | undefined {
-  const sentAt = history.findLast(({ role }) => role === "user")?.metadata?.[SENT_AT];
-  const times = [status.timestamp, sentAt].map(instantOf).filter(Number.isFinite);
-  return times.length > 0 ? Math.max(...times) : undefined;
+export function lastUpdateOf(task: Task): number | undefined {
+  return Math.max(instantOf(task.status.timestamp) ?? 0, answeredAt(task) ?? 0) || undefined;
 }
 
 /** A2A times are in UTC, also where a server leaves out the zone. */
-function instantOf(time: unknown): number {
-  if (typeof time !== "string") return Number.NaN;
-  return Date.parse(/\d:\d\d:\d\d(\.\d+)?$/.test(time) ? `${time}Z` : time);
+function instantOf(time: unknown): number | undefined {
+  if (typeof time !== "string") return undefined;
+  return Date.parse(/\d:\d\d:\d\d(\.\d+)?$/.test(time) ? `${time}Z` : time) || undefined;
 }
 
 function promptOf(parts: Part[]): string {

@@ -44,11 +44,10 @@ export function piecesOf(all: readonly Part[], name?: string): Piece[] {
   });
 }
 
-/** A file that is streamed comes as neighbouring parts with one name. */
+/** A streamed file comes as neighbouring parts with one name. Two that start alike are two files of one type. */
 function continuesFile(before: Part | undefined, part: Part | undefined): boolean {
-  return (
-    before?.kind === "bytes" && part?.kind === "bytes" && part.name !== undefined && before.name === part.name
-  );
+  if (before?.kind !== "bytes" || part?.kind !== "bytes" || part.name === undefined) return false;
+  return before.name === part.name && !before.bytes.subarray(0, 3).equals(part.bytes.subarray(0, 3));
 }
 
 function wholeFile(parts: Part[], start: number): Buffer {

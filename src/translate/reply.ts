@@ -14,7 +14,7 @@ export interface FormResponse {
 export type Reply =
   /** Free words or data, for whatever the task is asking now. */
   | { kind: "message"; parts: Part[] }
-  /** Responses to the pauses that the caller was shown, by key. */
+  /** The response to a pause that the caller was shown, given the key of the one that is outstanding. */
   | { kind: "form"; responseTo(key: string): FormResponse | undefined };
 
 export type Refused = "declined" | "dismissed";
@@ -47,11 +47,7 @@ export function moveFor(phase: Phase, reply: Reply, resumeAfterAuth: boolean): M
       return { kind: "leave", refused: response.action === "decline" ? "declined" : "dismissed" };
     }
     if (pause.need === "sign-in") return acknowledge(pause);
-    return {
-      kind: "send",
-      pause,
-      parts: pause.question.wrap(partsFromForm(pause.form, response.content ?? {})),
-    };
+    return { kind: "send", pause, parts: filledIn(pause, response.content ?? {}) };
   }
 
   if (!pause) throw notAsking(phase);
@@ -64,9 +60,24 @@ export function moveFor(phase: Phase, reply: Reply, resumeAfterAuth: boolean): M
     );
   }
   const parts = pause.question.wrap(reply.parts);
-  // Other words are a new answer: the agent may have replied to the last with a Message, which leaves no trace.
-  const repeated = !outstanding && Bun.deepEquals(pause.lastAnswer?.parts.map(valueIn), parts.map(valueIn));
-  return repeated ? { kind: "follow" } : { kind: "send", pause, parts };
+  if (outstanding) return { kind: "send", pause, parts };
+  if (Bun.deepEquals(pause.lastAnswer?.parts.map(valueIn), parts.map(valueIn))) return { kind: "follow" };
+  throw new BridgeError(
+    "not_awaiting_input",
+    "This question has been answered already, so nothing was sent. Call a2a_task with wait: true. " +
+      "If the agent replied to that answer, use the taskId that came with its reply.",
+  );
+}
+
+/** The question comes back with any fault in the answer, since a model that is told of it has seen neither. */
+function filledIn({ question, form, prompt }: Pause, content: JsonObject): Part[] {
+  try {
+    return question.wrap(partsFromForm(form, content));
+  } catch (error) {
+    if (!(error instanceof BridgeError)) throw error;
+    const quote = `${error.quote ?? ""}\nThe agent asked: ${prompt}`.trim();
+    throw new BridgeError(error.reason, `${error.message} The task still waits: answer with a2a_ask.`, quote);
+  }
 }
 
 function notAsking(phase: Phase): BridgeError {

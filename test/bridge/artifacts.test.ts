@@ -152,6 +152,37 @@ test("hundreds of parts that do not fit go behind one link, and none is lost", a
   expect([...answerOf(result), ...linked, ...bundled]).toEqual(parts.map(({ data }) => JSON.stringify(data)));
 });
 
+test.each([
+  ["data parts in a status message", (index) => ({ data: { index, padding: "p".repeat(100) } })],
+  ["URL parts", (index) => ({ url: `https://files.example/${"p".repeat(100)}/${index}` })],
+])("a thousand %s stay within the budget", async (_, partAt) => {
+  const { result } = await asked((stage) =>
+    stage.status("COMPLETED", ...Array.from({ length: 1000 }, (_, index) => partAt(index))),
+  );
+  expect(linksOf(result).filter(({ uri }) => uri.startsWith("a2a:"))).toHaveLength(16);
+  expect(result.content.length).toBeLessThan(100);
+});
+
+test("a Message in reply to an answer does not repeat the task's earlier work", async () => {
+  const { client, result } = await asked((stage) => {
+    if (stage.messages.length > 1) return stage.reply("Noted");
+    stage.artifact(["x".repeat(50_000)]);
+    stage.status("INPUT_REQUIRED", "Good?");
+  });
+  expect(answerOf(await client.call("a2a_ask", { taskId: turnOf(result).taskId, text: "hm" }))).toEqual([
+    "Noted",
+  ]);
+});
+
+test("the closing block goes on with the text that was cut, whatever is linked before it", async () => {
+  const { result } = await asked((stage) =>
+    stage.complete(file(bytesOf(9), "application/pdf"), "x".repeat(50_000)),
+  );
+  expect(closingOf(result)).toContain(
+    `uri "${linksOf(result)[1].uri}" and offset ${turnOf(result).nextOffset}`,
+  );
+});
+
 test("an offset that starts no page is refused", async () => {
   const { client, result } = await asked((stage) => stage.complete("🎉".repeat(10_000)));
   for (const offset of [1, 20_001]) {

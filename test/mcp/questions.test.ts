@@ -63,6 +63,13 @@ test("a question goes to the model when the elicitation request fails", async ()
   expect(turnOf(await client.call("a2a_ask", { text: "go" })).outcome).toBe("interrupted");
 });
 
+test("an answer that does not fit its form goes to the model with the question", async () => {
+  const agent = startAgent(asks("How many?", { data: { count: 1 } }));
+  const client = await connect(await startBridge(agent), { onElicit: () => accept({ count: "many" }) });
+  expect(closingOf(await client.call("a2a_ask", { text: "go" }))).toMatch(/a2a_ask.*How many\?.*taskId/s);
+  expect(agent.sent).toHaveLength(1);
+});
+
 test("a form always shows the agent's data", async () => {
   const order = { order: { id: 7, total: 40 } };
   let shown;
@@ -160,11 +167,13 @@ describe("a2a_ask with a taskId", () => {
     const { taskId } = await open();
     const reply = await client.call("a2a_ask", { taskId, text: "wrong" });
     expect(answerOf(reply)).toEqual(["Not that one"]);
-    expect(turnOf(reply)).toMatchObject({ outcome: "message", taskId });
-    expect(answerOf(await client.call("a2a_ask", { taskId, text: "right" }))).toEqual(["good"]);
+    expect(turnOf(reply).outcome).toBe("message");
+    expect(answerOf(await client.call("a2a_ask", { taskId: turnOf(reply).taskId, text: "right" }))).toEqual([
+      "good",
+    ]);
   });
 
-  test("sends a repeated answer once while the agent is still thinking", async () => {
+  test("sends one answer, however it is repeated, while the agent is still thinking", async () => {
     const { agent, hasty, open } = await opened((stage) =>
       stage.messages.length === 1 ? stage.status("INPUT_REQUIRED", "Which?") : stage.artifact(["hm"]),
     );
@@ -173,6 +182,7 @@ describe("a2a_ask with a taskId", () => {
       expect(turnOf(await hasty.call("a2a_ask", { taskId, text: "this" })).outcome).toBe("working");
       await eventually(() => agent.sent.length > 1);
     }
+    expect(turnOf(await hasty.call("a2a_ask", { taskId, text: "This." })).reason).toBe("not_awaiting_input");
     expect(agent.sent).toHaveLength(2);
   });
 });

@@ -155,7 +155,8 @@ test("a Message in reply to an answer reaches the caller", async () => {
   );
   const { error } = await update(bridge, taskId, key, accept({ message: "this" }));
   expect(error.message).toContain("Not that one");
-  expect(error.data.taskId).toBe(taskId);
+  const { inputRequests } = await get(bridge, error.data.taskId);
+  expect(Object.keys(inputRequests)).toEqual([expect.not.stringMatching(key)]);
 });
 
 test("a sign-in is a URL request, and its acknowledgement forwards nothing", async () => {

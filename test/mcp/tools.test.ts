@@ -135,6 +135,17 @@ describe("a call", () => {
   });
 });
 
+test("a card too long for one result is shown in brief", async () => {
+  const skills = Array.from({ length: 100 }, (_, index) => ({
+    id: `s${index}`,
+    description: "long ".repeat(200),
+  }));
+  const client = await connect(await startBridge(startAgent(undefined, { card: { skills } })));
+  const text = closingOf(await client.call("a2a_card"));
+  expect(text.length).toBeLessThanOrEqual(10_000);
+  expect(text).toContain("demo__s99: long");
+});
+
 describe("with several agents", () => {
   async function pair() {
     const agents = ["one", "two"].map((id) => ({

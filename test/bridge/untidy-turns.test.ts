@@ -1,0 +1,155 @@
+import { expect, test } from "bun:test";
+import {
+  artifact,
+  asks,
+  askWire,
+  chunk,
+  done,
+  reach,
+  rpcError,
+  STREAMS,
+  says,
+  sse,
+  startWireAgent,
+  status,
+  task,
+} from "../a2a/wire-agent.ts";
+import { answerOf, closingOf, taskRpc, turnOf } from "../support/clients.ts";
+import { accept } from "../support/scripts.ts";
+
+const QUESTION = says("Delete it?");
+const paused = (fields) => task("input-required", { message: QUESTION, ...fields });
+
+test("a decline stands when the agent stamps every read anew", async () => {
+  let reads = 0;
+  const restamped = () => ({
+    ...paused(),
+    status: { ...paused().status, timestamp: new Date(++reads).toISOString() },
+  });
+  let asked = 0;
+  const onElicit = () => ({ action: "decline", _meta: { asked: ++asked } });
+  const { result } = await askWire({ send: restamped, get: restamped }, { client: { onElicit } });
+  expect([asked, turnOf(result).reason]).toEqual([1, "declined"]);
+});
+
+test("a question that only the send's reply holds can be answered by its form", async () => {
+  const interrupt = { ...artifact("q", "Delete it?"), name: "Interrupt" };
+  const send = ({ message }) =>
+    message.taskId ? done("Deleted") : task("input-required", { artifacts: [interrupt] });
+  const onElicit = () => accept({ message: "yes" });
+  const { result } = await askWire({ send, get: task("input-required") }, { client: { onElicit } });
+  expect(answerOf(result)).toEqual(["Deleted"]);
+});
+
+test("an old question is not put again at once when the history drops the answer's date", async () => {
+  const history = [];
+  let reads = 0;
+  const old = () => ({
+    ...paused({ history }),
+    status: { ...paused().status, timestamp: "2020-01-01T00:00:00Z" },
+  });
+  const send = ({ message }) => {
+    if (message.taskId) history.push({ ...message, metadata: undefined });
+    return old();
+  };
+  const get = () => (history.length > 0 && ++reads > 2 ? done("Deleted") : old());
+  const { ask, result } = await askWire({ send, get });
+  expect(answerOf(await ask("yes", { taskId: turnOf(result).taskId }))).toEqual(["Deleted"]);
+});
+
+test("an answer that the agent fails on after acting is not reported as unsent", async () => {
+  let paid = false;
+  const send = ({ message }) => {
+    paid = Boolean(message.taskId);
+    return paid ? rpcError(-32603) : paused();
+  };
+  const { ask, result } = await askWire({ send, get: () => (paid ? done("Paid") : paused()) });
+  expect(closingOf(await ask("yes", { taskId: turnOf(result).taskId }))).toContain("may have used it");
+});
+
+test("nothing goes into a conversation whose task may wait for sign-in but cannot be read", async () => {
+  const { agent, ask, result } = await askWire({ send: task("auth-required"), get: () => rpcError(-32603) });
+  expect((await ask("hunter2", { contextId: turnOf(result).contextId })).isError).toBe(true);
+  expect(agent.sent).toHaveLength(1);
+});
+
+test("a subscription with no snapshot is not taken for the whole answer", async () => {
+  let subscribed = false;
+  const subscribe = () => {
+    subscribed = true;
+    return sse(chunk("a", "delete it.", true), status("completed"));
+  };
+  const get = () => (subscribed ? rpcError(-32603) : task("working"));
+  const { result } = await askWire(
+    { card: STREAMS, send: task("working"), get, subscribe },
+    { start: "detach" },
+  );
+  expect(turnOf(result).outcome).toBe("truncated");
+});
+
+test("an agent that dates nothing is not called silent while it keeps reporting", async () => {
+  let reports = 0;
+  const get = () => task("working", { message: says(`Step ${reports}`) });
+  const env = { BRIDGE_UPSTREAM_SILENCE_MS: "1500", BRIDGE_WAIT_MS: "200" };
+  const { client, result } = await askWire({ send: task("working"), get }, { env });
+  let { taskId } = turnOf(result);
+  // Every other wait sees news, and the rest see none.
+  for (let wait = 0; wait < 10; wait++) {
+    const onprogress = () => (reports += wait % 2 === 0 ? 1 : 0);
+    const turn = turnOf(await client.call("a2a_task", { taskId, wait: true }, { onprogress }));
+    expect(turn.reason).toBeUndefined();
+    taskId = turn.taskId;
+  }
+});
+
+test.each([
+  ["a Message from an agent with no history", () => says("Not that"), "Not that"],
+  [
+    "a failure filed under another id",
+    () => ({ ...task("failed", { message: says("No database") }), id: "t2" }),
+    "No database",
+  ],
+])("tasks/update hands over %s, which no poll would show", async (_, reply, words) => {
+  const agent = startWireAgent({
+    send: ({ message }) => (message.taskId ? reply() : paused()),
+    get: paused(),
+  });
+  const { bridge } = await reach(agent);
+  const { taskId } = (await taskRpc(bridge, "tools/call", { name: "a2a_ask", arguments: { text: "go" } }))
+    .result;
+  const [key] = Object.keys((await taskRpc(bridge, "tasks/get", { taskId })).result.inputRequests);
+  const { error } = await taskRpc(bridge, "tasks/update", {
+    taskId,
+    inputResponses: { [key]: accept({ message: "x" }) },
+  });
+  expect(error.message).toContain(words);
+});
+
+test.each([
+  [
+    "status parts",
+    task("completed", { message: says("Limit is 10", "5 were refused") }),
+    ["Limit is 10", "5 were refused"],
+  ],
+  [
+    "messages",
+    task("completed", { history: [asks("Go"), says("Total is 12"), says("34")] }),
+    ["Total is 12", "34"],
+  ],
+  [
+    "an artifact named interrupt",
+    task("completed", { artifacts: [{ ...artifact("a", "IRQ 7"), name: "interrupt" }] }),
+    ["IRQ 7"],
+  ],
+])("distinct content stays as it is: %s", async (_, send, expected) => {
+  expect(answerOf((await askWire({ send })).result)).toEqual(expected);
+});
+
+test("two files with one name stay two files", async () => {
+  const image = (words) => ({
+    kind: "file",
+    file: { name: "a.png", mimeType: "image/png", bytes: btoa(`PNG ${words}`) },
+  });
+  const { result } = await askWire({ send: done(image("one"), image("two")) });
+  expect(result.content.slice(0, -1).map(({ data }) => atob(data))).toEqual(["PNG one", "PNG two"]);
+});
