@@ -124,7 +124,8 @@ export function namedRefusal(name: string, status: number, said: string, how: st
     );
   }
   if (status === 413) return refusal("other", "too_large", "The agent refused the request as too large.");
-  if (fromGateway || status === 429 || status === 503) {
+  // A 500 that says nothing comes from a server that is falling over, and not from the agent's own logic.
+  if (fromGateway || status === 429 || status === 503 || (status === 500 && !name && !said)) {
     return refusal("other", "agent_unreachable", `The agent is not available (${how}).`);
   }
   return refusal("other", "agent_error", `The agent answered with ${how}.`);

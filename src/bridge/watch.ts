@@ -45,7 +45,12 @@ export class Watch {
     private readonly seen: Observation,
     wait: Wait,
   ) {
-    const errand = { caller: call.caller, trace: call.trace, signal: this.#upstream.signal };
+    const errand = {
+      caller: call.caller,
+      trace: call.trace,
+      signal: this.#upstream.signal,
+      hangUp: call.signal,
+    };
     this.#follower = new Follower(agent, errand, seen, (event, isNews, via) =>
       this.#onEvent(event, isNews, via),
     );

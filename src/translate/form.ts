@@ -28,9 +28,13 @@ const CREDENTIALS = new Set(
    credential credentials otp totp mfacode cvv cvc cardnumber`.split(/\s+/),
 );
 
+/** Data that fills these in tells of a folder or a coin. It asks for no secret, and no field is made that could. */
+const AMBIGUOUS = ["pwd", "token"];
+
 /** The agent's schema if it fits a flat form, else the fields of its flat data, else one text field. */
 export function formOf({ schema, sample }: Question): Form {
-  const fields = (schema && flatSchemaOf(schema)) ?? (sample && flatSchemaOf(derived(sample)));
+  const derivable = sample && !AMBIGUOUS.some((name) => name in sample) ? derived(sample) : undefined;
+  const fields = (schema && flatSchemaOf(schema)) ?? (derivable && flatSchemaOf(derivable));
   return fields ? { schema: fields, freeText: false } : FREE_TEXT;
 }
 

@@ -4,6 +4,7 @@ import {
   asks,
   askWire,
   chunk,
+  data,
   done,
   reach,
   rpcError,
@@ -152,4 +153,25 @@ test("two files with one name stay two files", async () => {
   });
   const { result } = await askWire({ send: done(image("one"), image("two")) });
   expect(result.content.slice(0, -1).map(({ data }) => atob(data))).toEqual(["PNG one", "PNG two"]);
+});
+
+test.each([
+  { command: "ls", pwd: "/srv/app" },
+  { token: "USDC", amount: 5 },
+])("approving %j is no sign-in", async (value) => {
+  const question = task("input-required", { message: says("Go ahead?", data(value)) });
+  const { ask, result } = await askWire({
+    send: ({ message }) => (message.taskId ? done("Done") : question),
+    get: question,
+  });
+  expect(answerOf(await ask("yes", { taskId: turnOf(result).taskId }))).toEqual(["Done"]);
+});
+
+test("a bare HTTP 500 on a poll does not end a Tasks client's run", async () => {
+  const { bridge } = await reach(
+    startWireAgent({ send: task("working"), get: () => new Response("Oops", { status: 500 }) }),
+  );
+  const { taskId } = (await taskRpc(bridge, "tools/call", { name: "a2a_ask", arguments: { text: "go" } }))
+    .result;
+  expect((await taskRpc(bridge, "tasks/get", { taskId })).result.status).toBe("working");
 });

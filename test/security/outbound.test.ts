@@ -178,7 +178,7 @@ describe("a token endpoint that hangs", () => {
     expect(await sentAfterHangUp(read)).toHaveLength(1);
   });
 
-  test.todo("does not hold new work past its caller's hang-up, and never sends it", async () => {
+  test("does not hold new work past its caller's hang-up, and never sends it", async () => {
     expect(await sentAfterHangUp(({ ask }, signal) => ask(signal))).toHaveLength(1);
   });
 });

@@ -1,4 +1,4 @@
-import { afterEach, setDefaultTimeout } from "bun:test";
+import { afterEach } from "bun:test";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -16,9 +16,7 @@ export function tempDir() {
   return dir;
 }
 
-// bunfig.toml preloads this file, which makes what follows apply to every test.
-// The timeout only catches a hang: it is long, so that a busy machine fails nothing.
-setDefaultTimeout(60_000);
+// bunfig.toml preloads this file, which makes the hook apply to every test.
 afterEach(async () => {
   for (const undo of pending.splice(0).reverse()) await undo();
 });
