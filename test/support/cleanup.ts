@@ -1,7 +1,8 @@
-import { afterEach } from "bun:test";
+import { afterAll, afterEach } from "bun:test";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { removeBinary } from "./binary.ts";
 
 const pending = [];
 
@@ -16,7 +17,8 @@ export function tempDir() {
   return dir;
 }
 
-// bunfig.toml preloads this file, which makes the hook apply to every test.
+// bunfig.toml preloads this file, which makes the hooks apply to the whole run.
 afterEach(async () => {
   for (const undo of pending.splice(0).reverse()) await undo();
 });
+afterAll(removeBinary);

@@ -1,0 +1,64 @@
+import { expect, test } from "bun:test";
+import { existsSync, readFileSync, symlinkSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { scripts } from "../package.json";
+import { startAgent } from "./support/agents.ts";
+import { compiledBinary, ROOT } from "./support/binary.ts";
+import { afterTest, tempDir } from "./support/cleanup.ts";
+
+const read = (path) => readFileSync(join(ROOT, path), "utf8");
+const PAGES = ["README.md", ...new Bun.Glob("docs/*.md").scanSync(ROOT)];
+const COMMANDS = [...read("README.md").matchAll(/```sh\n(.*?)\n```/gs)]
+  .flatMap(([, block]) => block.split("\n"))
+  .map((line) => line.replace(/\s+#.*/, ""));
+
+/** Runs a line in a shell. One that keeps serving is stopped once it has said `serving`. */
+async function outputOf(line, { serving, cwd = tempDir(), program }) {
+  const bin = tempDir();
+  symlinkSync(program.path, join(bin, program.name));
+  const env = { PATH: bin, HOME: tempDir(), BRIDGE_PORT: "0" };
+  const child = Bun.spawn(["/bin/sh", "-c", `${line} 2>&1`], { cwd, env });
+  afterTest(() => child.kill("SIGKILL"));
+  let output = "";
+  for await (const text of child.stdout.pipeThrough(new TextDecoderStream())) {
+    const before = output;
+    output += text;
+    if (serving && output.includes(serving) && !before.includes(serving)) child.kill("SIGINT");
+  }
+  expect([await child.exited, output]).toEqual([0, expect.any(String)]);
+  return output;
+}
+
+const EXPECTED = {
+  check: "1 of 1 agent passed",
+  ask: "What can you do?",
+  connect: "claude mcp add",
+  serve: "card.loaded",
+};
+
+test.each(COMMANDS.filter((line) => line.startsWith("a2a-mcp-bridge")))(
+  "the README's `%s` works",
+  async (line) => {
+    const command = line.split(" ")[1];
+    const output = await outputOf(`exec ${line.replace("https://agent.example", startAgent().url)}`, {
+      serving: command === "serve" && EXPECTED.serve,
+      program: { name: "a2a-mcp-bridge", path: await compiledBinary() },
+    });
+    expect(output).toContain(EXPECTED[command]);
+  },
+);
+
+test("the README's `npm start` shows a task, says how to connect, and keeps serving", async () => {
+  expect(COMMANDS).toContain("npm start");
+  const program = { name: "bun", path: process.execPath };
+  const output = await outputOf(scripts.start, { serving: "claude mcp add", cwd: ROOT, program });
+  expect(output).toMatch(/opened.*asked.*answered.*completed +Hello, world!.*Bearer/s);
+});
+
+test.each(PAGES)("%s names only scripts and files that exist", (page) => {
+  const text = read(page);
+  const named = Array.from(text.matchAll(/npm run ([\w:]+)/g), ([, script]) => script);
+  expect(named.filter((script) => !(script in scripts))).toEqual([]);
+  const linked = Array.from(text.matchAll(/\]\((?!https?:)([^)#]+)/g), ([, path]) => path);
+  expect(linked.filter((path) => !existsSync(join(ROOT, dirname(page), path)))).toEqual([]);
+});
