@@ -62,3 +62,14 @@ test.each(PAGES)("%s names only scripts and files that exist", (page) => {
   const linked = Array.from(text.matchAll(/\]\((?!https?:)([^)#]+)/g), ([, path]) => path);
   expect(linked.filter((path) => !existsSync(join(ROOT, dirname(page), path)))).toEqual([]);
 });
+
+test("every message in the troubleshooting page is one that the product gives", () => {
+  const source = Array.from(new Bun.Glob("src/**/*.ts").scanSync(ROOT), read).join("\n");
+  const messages = Array.from(
+    read("docs/troubleshooting.md").matchAll(/^\| `(.+?)` \|/gm),
+    ([, message]) => message,
+  );
+  const stretches = messages.flatMap((message) => message.split("…").map((stretch) => stretch.trim()));
+  expect(messages).not.toBeEmpty();
+  expect(stretches.filter((stretch) => !source.includes(stretch))).toEqual([]);
+});
