@@ -10,7 +10,7 @@ import { A2AService } from "@a2a-js/sdk/server/grpc";
 import { Server, ServerCredentials } from "@grpc/grpc-js";
 import { LRUCache } from "lru-cache";
 import { serveSampleAgent } from "../../src/demo/agent.ts";
-import { freePort } from "./contenders.ts";
+import { lastingPort } from "../fleet/ports.ts";
 
 /** What an agent does with a message, in A2A 1.0's JSON. */
 export interface Play {
@@ -56,7 +56,7 @@ function cardFields(skills: number) {
 
 /** The A2A SDK's own server. Asked to return at once, it replies before the work is done. */
 export function sdkAgent() {
-  const port = freePort();
+  const port = lastingPort();
   // The baseline's client takes no relative URL.
   const supportedInterfaces = [
     { url: `http://127.0.0.1:${port}/rpc`, protocolBinding: "JSONRPC", protocolVersion: "1.0" },

@@ -1,6 +1,7 @@
 import { closeSync, openSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { eventually } from "../../test/support/waiting.ts";
+import { lastingPort } from "../fleet/ports.ts";
 
 export const TOKEN = "bench-token";
 
@@ -45,7 +46,7 @@ export class Contenders {
   }
 
   async #serve(command: (port: string) => string[], settings = (_url: string) => ({})) {
-    const port = freePort();
+    const port = lastingPort();
     const url = `http://127.0.0.1:${port}/mcp`;
     const { child, log } = this.#spawn(command(String(port)), settings(url));
     await eventually(() => {
@@ -64,11 +65,6 @@ export class Contenders {
     this.#children.push(child);
     return { child, log };
   }
-}
-
-export function freePort(): number {
-  using listener = Bun.listen({ hostname: "127.0.0.1", port: 0, socket: { data() {} } });
-  return listener.port;
 }
 
 function isListening(port: number): Promise<boolean> {

@@ -18,8 +18,7 @@ if (unknown) refuse(`There is no suite "${unknown}". Choose from: ${SUITES.join(
 if (process.platform !== "linux") refuse("The benchmark reads CPU time and memory as Linux gives them.");
 if (!Bun.which("node")) refuse("The baseline and skillmap need node on PATH.");
 
-// Bun holds 256 fetches open unless it starts with this set, and one suite holds 5,000. The suites are imported
-// later, once the packages here are in place.
+// Bun holds 256 fetches open unless it starts with this set, and one suite holds 5,000.
 if (!process.env.BUN_CONFIG_MAX_HTTP_REQUESTS) {
   process.execve(process.execPath, process.argv, { ...process.env, BUN_CONFIG_MAX_HTTP_REQUESTS: "65535" });
 }
@@ -36,6 +35,7 @@ console.log(
 );
 for (const name of positionals.length > 0 ? positionals : SUITES) {
   await using contenders = new Contenders(binary, folder.path);
+  // Imported only now, when the packages here are in place.
   const suite = await import(`./suites/${name}.ts`);
   await suite[name](contenders);
 }

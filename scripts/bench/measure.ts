@@ -1,4 +1,4 @@
-import { cpuMicroseconds } from "./usage.ts";
+import { cpuMicroseconds } from "./cpu-time.ts";
 
 /** One thing to time: the process that pays, and a call that throws if its reply is wrong. */
 export interface Trial {
@@ -14,8 +14,8 @@ export interface Load {
   atOnce: number;
 }
 
-/** Both engines are still compiling during the first several thousand calls. */
-export const STEADY: Load = { warmUp: 10_000, rounds: 5, calls: 1000, atOnce: 16 };
+/** Bun's compiler threads stay busy for tens of thousands of calls, and their time would count as the calls'. */
+export const STEADY: Load = { warmUp: 30_000, rounds: 9, calls: 600, atOnce: 16 };
 
 export async function repeat(calls: number, atOnce: number, call: () => Promise<unknown>): Promise<void> {
   let left = calls;

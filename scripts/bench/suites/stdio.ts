@@ -1,10 +1,11 @@
 import assert from "node:assert/strict";
+import { footprintOf } from "../../fleet/footprint.ts";
 import { scriptedAgent } from "../agents.ts";
 import { echo, stdioClient, TOOL } from "../clients.ts";
 import type { Contenders } from "../contenders.ts";
+import { cpuMicroseconds } from "../cpu-time.ts";
 import { measure, percentile } from "../measure.ts";
 import { figure, printTable, ratio, time } from "../table.ts";
-import { cpuMicroseconds, residentKib } from "../usage.ts";
 
 const LAUNCHES = 7;
 /** A client launches its server and starts calling, so these calls have no warm-up. */
@@ -15,7 +16,7 @@ const ROWS = {
   launchCpu: ["Launch to tool list, CPU", time],
   elapsed: ["Time per call, first 1,000", time],
   cpu: ["CPU per call, first 1,000", time],
-  memory: ["Memory after 1,000 calls", (kib) => figure(kib / 1024, "MiB")],
+  memory: ["Memory after 1,000 calls", (mib) => figure(mib, "MiB")],
 };
 
 /** Start-up, calls and memory over stdio, beside skillmap. */
@@ -45,5 +46,5 @@ async function session(spawn: () => Bun.Subprocess<"pipe", "pipe">) {
   const launchCpu = cpuMicroseconds(pid);
   assert(tools.some(({ name }) => name === TOOL));
   const [perCall] = await measure([{ pid, call: () => echo(client) }], FIRST_CALLS);
-  return { launch, launchCpu, ...perCall, memory: residentKib(pid) };
+  return { launch, launchCpu, ...perCall, memory: footprintOf(pid).residentMib };
 }

@@ -1,11 +1,11 @@
 import assert from "node:assert/strict";
 import { eventually, gate } from "../../../test/support/waiting.ts";
+import { footprintOf } from "../../fleet/footprint.ts";
 import { scriptedAgent, streamed } from "../agents.ts";
 import { echo, httpClient } from "../clients.ts";
 import type { Contenders } from "../contenders.ts";
 import { percentile, repeat } from "../measure.ts";
 import { figure, printTable, time } from "../table.ts";
-import { residentKib } from "../usage.ts";
 
 const WAITING_CALLS = 5000;
 /** Calls are opened this many at a time, to stay inside the listen queues. */
@@ -64,7 +64,7 @@ async function kibPerWait(pid: number, call, work): Promise<number> {
     held++;
     return finish.opened;
   };
-  const before = residentKib(pid);
+  const before = footprintOf(pid).residentMib;
   const calls = [];
   while (calls.length < WAITING_CALLS) {
     calls.push(...Array.from({ length: BATCH }, () => call().finally(() => ended++)));
@@ -72,9 +72,9 @@ async function kibPerWait(pid: number, call, work): Promise<number> {
   }
   // The bridge checks a quiet subscription after a second, and that costs memory too.
   await Bun.sleep(2000);
-  const during = residentKib(pid);
+  const during = footprintOf(pid).residentMib;
   assert.equal(ended, 0, "A call ended before its task did");
   finish.open();
   await Promise.all(calls);
-  return (during - before) / WAITING_CALLS;
+  return ((during - before) * 1024) / WAITING_CALLS;
 }

@@ -1,6 +1,5 @@
 import { dlopen } from "bun:ffi";
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
 
 const { symbols: libc } = dlopen("libc.so.6", {
   clock_getcpuclockid: { args: ["i32", "ptr"], returns: "i32" },
@@ -14,8 +13,4 @@ export function cpuMicroseconds(pid: number): number {
   assert.equal(libc.clock_getcpuclockid(pid, clock), 0, `Process ${pid} has ended`);
   assert.equal(libc.clock_gettime(clock[0], time), 0);
   return Number(time[0]) * 1e6 + Number(time[1]) / 1e3;
-}
-
-export function residentKib(pid: number): number {
-  return Number(/VmRSS:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))[1]);
 }
