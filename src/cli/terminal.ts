@@ -1,6 +1,7 @@
 import { styleText } from "node:util";
 import type { Environment } from "../config/load.ts";
-import { printable } from "../core/text.ts";
+import { escapeControls } from "../telemetry/escape.ts";
+import { printable } from "./printable.ts";
 
 /** All that a command knows of its process. */
 export interface Terminal {
@@ -38,14 +39,6 @@ export function printer(stream: NodeJS.WriteStream, env: Environment): Print {
 /** So that an agent's text cannot pass for further lines of the bridge's own. */
 export function oneLine(text: string): string {
   return printable(text).replace(/\s+/g, " ").trim();
-}
-
-/** JSON may hold some controls as they are. Escaped, they keep their value and are safe to print. */
-export function escapeControls(json: string): string {
-  return json.replace(
-    /[\u007f-\u009f\u202a-\u202e\u2066-\u2069]/g,
-    (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`,
-  );
 }
 
 export function jsonText(value: unknown): string {

@@ -1,4 +1,4 @@
-import { printable } from "../core/text.ts";
+import { escapeControls } from "./escape.ts";
 
 const LEVELS = ["debug", "info", "warn", "error", "silent"] as const;
 type Level = (typeof LEVELS)[number];
@@ -25,7 +25,7 @@ export function createLog(threshold: Level, sink: Sink): Log {
   const at = (level: Level): Write =>
     LEVELS.indexOf(level) < LEVELS.indexOf(threshold)
       ? () => {}
-      : (event, fields = {}) => write(format(level, event, fields));
+      : (event, fields = {}) => write(escapeControls(format(level, event, fields)));
   return { debug: at("debug"), info: at("info"), warn: at("warn"), error: at("error") };
 }
 
@@ -61,7 +61,7 @@ function readable(level: Level, event: string, fields: Fields): string {
   const pairs = Object.entries(fields)
     .filter(([, value]) => value !== undefined)
     .map(([name, value]) => `${name}=${/^[\w./:-]+$/.test(String(value)) ? value : JSON.stringify(value)}`);
-  return `${printable([new Date().toTimeString().slice(0, 8), level.padEnd(5), event, ...pairs].join(" "))}\n`;
+  return `${[new Date().toTimeString().slice(0, 8), level.padEnd(5), event, ...pairs].join(" ")}\n`;
 }
 
 /** Where an unexpected error came from. Its message is left out, because it may quote what was being handled. */

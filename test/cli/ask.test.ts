@@ -344,9 +344,16 @@ test.each(["COMPLETED", "FAILED", "INPUT_REQUIRED"])(
       stage.status(state, `status ${text}`);
     });
     const { stdout, stderr } = await ask(agent, ["go"]);
-    const [plain, json] = stdout.split("\n");
-    expect([plain, JSON.parse(json)]).toEqual(["ab", { text }]);
-    expect(stderr).toContain("status ab");
+    const [before, after, json] = stdout.split("\n");
+    expect([before, after, JSON.parse(json)]).toEqual(["a", "b", { text }]);
+    expect(stderr).toContain("status a\nb");
     expect(stdout + stderr).not.toMatch(CONTROLS);
   },
 );
+
+test("a handle from the same agent under another id says how to name it", async () => {
+  const agent = startAgent();
+  const handle = handleAfter("--task", (await cli(["ask", `one=${agent.url}`, "greet"])).stderr);
+  const { code, stderr } = await cli(["ask", `two=${agent.url}`, "--task", handle]);
+  expect([code, stderr]).toEqual([1, expect.stringContaining("name it as id=URL")]);
+});

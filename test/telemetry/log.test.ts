@@ -21,12 +21,12 @@ test.each([
   expect(lines.map((line) => JSON.parse(line).level)).toEqual(expected);
 });
 
-test("any value stays inside one JSON line", () => {
+test("any value stays inside one JSON line, which is safe to show on a terminal", () => {
   void fc.assert(
     fc.property(anyText, (taskId) => {
       const { lines, log } = logTo("info");
       log.info("call", { taskId, absent: undefined });
-      expect(lines[0]).toMatch(/^[^\r\n]+\n$/);
+      expect(lines[0]).toMatch(/^\P{Cc}+\n$/u);
       expect(JSON.parse(lines[0])).toEqual({
         time: expect.any(String),
         level: "info",

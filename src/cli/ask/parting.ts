@@ -74,6 +74,8 @@ const REWORDED: Partial<Record<Reason, string>> = {
   task_terminal:
     "This task has ended, so nothing was sent. To go on from it, pass its handle with --context.",
   not_awaiting_input: "This task is not waiting for an answer, so nothing was sent.",
+  unknown_agent:
+    "This handle is for an agent with another id. See which with inspect, and name it as id=URL.",
   auth_required: "A task is waiting for you to sign in with the agent, so nothing was sent.",
 };
 

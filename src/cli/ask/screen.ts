@@ -1,8 +1,10 @@
 import { createInterface } from "node:readline";
 import { codeOf } from "../../core/errors.ts";
+import { escapeControls } from "../../telemetry/escape.ts";
 import { describe } from "../../translate/content.ts";
 import type { Piece } from "../../translate/pieces.ts";
-import { escapeControls, oneLine, type Print, printer, type Terminal } from "../terminal.ts";
+import { printable } from "../printable.ts";
+import { oneLine, type Print, printer, type Terminal } from "../terminal.ts";
 import type { ReadLine } from "./form.ts";
 import { type Progress, progressOn } from "./progress.ts";
 import { save } from "./save.ts";
@@ -57,8 +59,8 @@ export class Screen {
   /** Prints what can be printed, and saves if asked to. Gives the pieces that got to neither place. */
   deliver(pieces: Piece[]): Piece[] {
     this.progress.clear();
-    const print = printer(this.terminal.stdout, this.terminal.env);
-    for (const piece of pieces) if (piece.kind !== "bytes") print(textOf(piece));
+    const { stdout } = this.terminal;
+    for (const piece of pieces) if (piece.kind !== "bytes") stdout.write(printable(`${textOf(piece)}\n`));
     return pieces.filter((piece) => piece.kind !== "url" && !this.#kept(piece));
   }
 

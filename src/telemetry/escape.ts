@@ -1,0 +1,7 @@
+/** JSON may hold some controls as they are. Escaped, they keep their value and are safe to print. */
+export function escapeControls(json: string): string {
+  return json.replace(
+    /[\u007f-\u009f\u202a-\u202e\u2066-\u2069]/g,
+    (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );
+}
