@@ -1,4 +1,4 @@
 import { liftFetchCap } from "./cli/fetch-cap.ts";
 
 liftFetchCap();
-await (await import("./cli/program.ts")).main();
+await (await import("./cli/process.ts")).main();

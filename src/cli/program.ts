@@ -1,11 +1,9 @@
 import { Command, CommanderError } from "commander";
 import { ConfigError } from "../config/error.ts";
-import { codeOf } from "../core/errors.ts";
 import { PRODUCT, VERSION } from "../core/product.ts";
 import { COMMANDS } from "./commands.ts";
-import { EXIT, exit, UsageError } from "./exit.ts";
+import { EXIT, UsageError } from "./exit.ts";
 import { document } from "./help.ts";
-import { firstSignal } from "./signals.ts";
 import { hasColour, printer, type Terminal } from "./terminal.ts";
 
 const FIRST_STEPS = [
@@ -14,24 +12,6 @@ const FIRST_STEPS = [
   'ask https://agent.example "What can you do?"',
   "connect claude-code https://agent.example",
 ];
-
-export async function main(): Promise<never> {
-  // Standard input is opened when it is first touched, and most commands never need it.
-  const terminal: Terminal = {
-    env: process.env,
-    get stdin() {
-      return process.stdin;
-    },
-    stdout: process.stdout,
-    stderr: process.stderr,
-    interrupted: firstSignal,
-  };
-  // A reader such as `head` may leave early.
-  process.stdout.on("error", (error) => {
-    if (codeOf(error) !== "EPIPE") throw error;
-  });
-  return exit(await run(process.argv.slice(2), terminal));
-}
 
 /** Runs one command line, and gives its exit code. */
 export async function run(args: string[], terminal: Terminal): Promise<number> {

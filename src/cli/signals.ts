@@ -1,18 +1,24 @@
 import { constants } from "node:os";
 
 /** A runner such as `npm start` forwards the signal that its process group was sent, so one arrives as two. */
-const ECHO_MS = 500;
+const ECHO_MS = 50;
 
 /** Resolves on the first SIGTERM or SIGINT. A second one ends the process at once. */
 export function firstSignal(): Promise<NodeJS.Signals> {
   const { promise, resolve } = Promise.withResolvers<NodeJS.Signals>();
-  let heardAt: number | undefined;
+  let pastEcho = false;
   for (const signal of ["SIGTERM", "SIGINT"] as const) {
     process.on(signal, () => {
-      heardAt ??= performance.now();
-      if (performance.now() - heardAt > ECHO_MS) process.exit(128 + constants.signals[signal]);
+      if (pastEcho) process.exit(128 + constants.signals[signal]);
       resolve(signal);
     });
   }
+  void promise.then(async () => {
+    await Bun.sleep(ECHO_MS);
+    // One more turn of the event loop takes in an echo that came in time, while this process was busy.
+    setImmediate(() => {
+      pastEcho = true;
+    });
+  });
   return promise;
 }

@@ -1,0 +1,68 @@
+import { expect, test } from "bun:test";
+import { existsSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { startAgent } from "../support/agents.ts";
+import { COMMAND, environment } from "../support/bridge.ts";
+import { afterTest, tempDir } from "../support/cleanup.ts";
+import { eventually } from "../support/waiting.ts";
+
+/** Runs a command with `fault` preloaded, and gives its process and a way to read its stderr as JSON lines. */
+function spawnWith(fault, command) {
+  const preload = join(tempDir(), "fault.js");
+  writeFileSync(preload, fault);
+  const child = Bun.spawn([COMMAND[0], "--preload", preload, COMMAND[1], command], {
+    env: environment(startAgent(), { BRIDGE_LOG_LEVEL: "error" }),
+    stdio: ["pipe", "pipe", "pipe"],
+  });
+  afterTest(() => child.kill("SIGKILL"));
+  let output = "";
+  const read = (async () => {
+    for await (const text of child.stderr.pipeThrough(new TextDecoderStream())) output += text;
+  })();
+  const lines = () => output.match(/.*\n/g)?.map((line) => JSON.parse(line)) ?? [];
+  return { child, lines, ended: read.then(() => child.exited) };
+}
+
+const crash = (error) => ({
+  time: expect.any(String),
+  level: "error",
+  event: "process.crashed",
+  error,
+  stack: expect.not.stringContaining("private"),
+});
+
+test.each(["serve", "stdio", "demo"])(
+  "%s logs an uncaught error and rejection as a line each, without their words, and goes on",
+  async (command) => {
+    const fault = `process.on("newListener", (event) => event === "SIGINT" && setTimeout(() => {
+      setTimeout(() => { Promise.reject(new RangeError("private")); });
+      throw new TypeError("private");
+    }));`;
+    const { child, lines, ended } = spawnWith(fault, command);
+    await eventually(() => lines().length >= 2);
+    child.kill("SIGINT");
+    expect(await ended).toBe(0);
+    expect(lines()).toEqual([crash("TypeError"), crash("RangeError")]);
+  },
+  30_000,
+);
+
+test("a fault that ends a command is logged in the same way, with exit code 1", async () => {
+  const fault = `const on = process.on.bind(process);
+    process.on = (event, listener) => { if (event === "SIGINT") throw new TypeError("private"); return on(event, listener); };`;
+  const { lines, ended } = spawnWith(fault, "serve");
+  expect(await ended).toBe(1);
+  expect(lines()).toEqual([crash("TypeError")]);
+}, 30_000);
+
+test.if(existsSync("/dev/full"))(
+  "output that a full disk did not take is a failure",
+  async () => {
+    const child = Bun.spawn([...COMMAND, "keygen"], { stdout: Bun.file("/dev/full"), stderr: "pipe" });
+    expect([await child.exited, await child.stderr.text()]).toEqual([
+      1,
+      "error: Could not write the output (ENOSPC).\n",
+    ]);
+  },
+  30_000,
+);
