@@ -12,6 +12,8 @@ export class Refusal extends BridgeError {
     message: string,
     /** The agent's own wording. It may echo a secret, so it becomes a `quote` only once vetted. */
     readonly said = "",
+    /** Whether a web server said that it has no such route, as opposed to an agent that it has no such method. */
+    readonly unrouted = false,
     quote?: string,
   ) {
     super(reason, message, quote);
@@ -21,7 +23,14 @@ export class Refusal extends BridgeError {
   quoted(confidential: readonly string[]): Refusal {
     const said = this.said.slice(0, MAX_QUOTE);
     if (!said || confidential.some((text) => overlaps(said, text))) return this;
-    return new Refusal(this.kind, this.reason, this.message, this.said, `The agent said: ${said}`);
+    return new Refusal(
+      this.kind,
+      this.reason,
+      this.message,
+      this.said,
+      this.unrouted,
+      `The agent said: ${said}`,
+    );
   }
 }
 
@@ -117,11 +126,8 @@ export function namedRefusal(name: string, status: number, said: string, how: st
       );
   }
   if (!name && (status === 405 || (status === 404 && NO_SUCH_ROUTE.test(said.slice(0, MAX_QUOTE))))) {
-    return refusal(
-      "dialect",
-      "agent_error",
-      `The agent serves no A2A at its endpoint (${how}). Set endpoint.`,
-    );
+    const problem = `The agent serves no A2A at its endpoint (${how}). Set endpoint.`;
+    return new Refusal("dialect", "agent_error", problem, said, true);
   }
   if (status === 413) return refusal("other", "too_large", "The agent refused the request as too large.");
   // A 500 that says nothing comes from a server that is falling over, and not from the agent's own logic.

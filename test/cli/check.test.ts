@@ -96,6 +96,18 @@ test("a card that hangs names the setting to raise", async () => {
 test.each([
   ["refuses the credentials", () => new Response("", { status: 401 }), "failed", /credentials.*headers/],
   ["is not an A2A endpoint", () => new Response("", { status: 404 }), "failed", /Set endpoint/],
+  [
+    "has no route for POST",
+    () => new Response("Cannot POST /rpc", { status: 405 }),
+    "failed",
+    /Set endpoint/,
+  ],
+  [
+    "gives an unknown method the status 404",
+    () => Response.json({ error: { details: [{ reason: "METHOD_NOT_FOUND" }] } }, { status: 404 }),
+    "warning",
+    /start: stream/,
+  ],
   ["is behind a dead proxy", () => new Response("", { status: 502 }), "failed", /HTTP 502/],
   ["reads no tasks", rpcError(-32601), "warning", /start: stream/],
   ["has no proper error for an unknown task", rpcError(-32603), "warning", /error -32603/],

@@ -49,8 +49,7 @@ export async function probe(
       return mismatch(config, route, other);
   }
   // Over REST, a bare 404 is also how some agents say that there is no such task.
-  if (route.binding !== "rest" && /HTTP 40[45]/.test(error.message))
-    return { status: "failed", detail: error.message };
+  if (route.binding !== "rest" && error.unrouted) return { status: "failed", detail: error.message };
   return {
     status: "warning",
     detail: `The endpoint reads tasks in neither A2A version. ${error.message}`,
