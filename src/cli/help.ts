@@ -11,12 +11,8 @@ export function document(command: Command, rows: SettingRow[], examples: string[
   }
   const secrets = rows.filter(({ secret }) => secret);
   for (const { flag, variable } of secrets) {
-    const refuse = () => {
-      throw new UsageError(
-        `${flag} is not a flag, as other users can read a command line. Set ${variable} or ${variable}_FILE.`,
-      );
-    };
-    command.addOption(new Option(`${flag} <secret>`).hideHelp().argParser(refuse));
+    refuse(command, flag, `Set ${variable} or ${variable}_FILE, as other users can read a command line.`);
+    refuse(command, `${flag}-file`, `Set ${variable}_FILE.`);
   }
   return command.configureHelp({
     formatHelp(_, help) {
@@ -35,6 +31,14 @@ export function document(command: Command, rows: SettingRow[], examples: string[
     },
     styleTitle: (title) => `\x1b[1m${title}\x1b[22m`,
     subcommandTerm: (sub) => `${sub.name()} ${sub.usage().replace("[options]", "").trim()}`,
+  });
+}
+
+/** Answers a flag that people will try with what to do instead. */
+function refuse(command: Command, flag: string, fix: string): void {
+  const option = new Option(`${flag} [value]`).hideHelp();
+  command.addOption(option).on(`option:${option.name()}`, () => {
+    throw new UsageError(`${flag} is not a flag. ${fix}`);
   });
 }
 

@@ -17,8 +17,7 @@ export async function loadAgents(
   settings: Settings,
   env: Environment,
 ): Promise<AgentConfig[]> {
-  const needsList = named.length === 0 || named.some(isBareId);
-  const configured = needsList ? await configuredAgents(settings, env) : [];
+  const configured = needsList(named) ? await configuredAgents(settings, env) : [];
   const agents = named.length > 0 ? named.map((name) => namedAgent(name, configured)) : configured;
   if (agents.length === 0) {
     throw new ConfigError(
@@ -33,6 +32,11 @@ export async function loadAgents(
   );
   refuseRepeats(chosenToolNames(agents), (name) => `Two skills have the tool name "${name}". Rename one.`);
   return agents;
+}
+
+/** Agents that are all named by URL leave the configured list unread. */
+export function needsList(named: string[]): boolean {
+  return named.length === 0 || named.some(isBareId);
 }
 
 export function chosenToolNames(agents: AgentConfig[]): string[] {
@@ -70,6 +74,12 @@ function namedAgent(name: string, configured: AgentConfig[]): AgentConfig {
   }
   if (!isBareId(name)) {
     const [, id, url = name] = /^([^=:/]+)=(.*)$/s.exec(name) ?? [];
+    // It is not quoted back, since it may be a message or a secret in the wrong place.
+    if (!/^\s*https?:\/\//i.test(url)) {
+      throw new ConfigError(
+        "An agent is a URL that starts with http:// or https://, id=URL, or an id from the agent list.",
+      );
+    }
     return parseAgent({ agent_id: id ?? derivedId(url), base_url: url }, "An agent on the command line");
   }
   const found = configured.find((agent) => agent.agent_id === name);

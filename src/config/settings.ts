@@ -1,3 +1,4 @@
+import { isIPv6 } from "node:net";
 import * as z from "zod";
 import { isLoopback } from "../core/hosts.ts";
 import { PRODUCT } from "../core/product.ts";
@@ -59,6 +60,19 @@ const secureUrl = z.string().refine((text) => {
   return isSecure(url);
 }, "must be an https URL (or http on loopback) with no password, query or fragment");
 
+const address = z
+  .string()
+  .transform((host) => host.replace(/^\[(.*)\]$/, "$1"))
+  .refine(
+    (host) => /^[\w.-]+$/.test(host) || isIPv6(host),
+    "must be an address or a host name with no scheme or port, such as 127.0.0.1",
+  );
+
+/** No shell expands the ~ of `--flag=~/x`, or of a client's set-up, and a folder named ~ is dangerous to remove. */
+const path = z
+  .string()
+  .refine((text) => !/^~(\/|$)/.test(text), "starts with ~, which only a shell expands. Give the full path");
+
 const hostName = z
   .string()
   .refine(
@@ -78,7 +92,7 @@ const origin = z
 /** The one table behind parsing, `--help` and the reference page. */
 export const settingsSchema = z.object({
   agentsConfig: setting(z.string().optional(), { about: "the agent list as JSON", secret: true }),
-  agentsFile: setting(z.string().optional(), { about: "the agent list in a YAML or JSON file" }),
+  agentsFile: setting(path.optional(), { about: "the agent list in a YAML or JSON file" }),
   stateKey: setting(sealKey.optional(), {
     about: "the key that seals handles: 32 bytes in base64 or base64url",
     fallback: "generated",
@@ -88,17 +102,11 @@ export const settingsSchema = z.object({
     about: "comma-separated keys that only unseal",
     secret: true,
   }),
-  stateDir: setting(z.string().optional(), {
+  stateDir: setting(path.optional(), {
     about: "where a generated key and token are kept",
     fallback: "$STATE_DIRECTORY, else the XDG state folder",
   }),
-  host: setting(
-    z
-      .string()
-      .transform((host) => host.replace(/^\[(.*)\]$/, "$1"))
-      .default("127.0.0.1"),
-    { about: "the address to listen on" },
-  ),
+  host: setting(address.default("127.0.0.1"), { about: "the address to listen on" }),
   port: setting(whole(0, 65535).default(8722), { about: "the port to listen on; 0 picks a free one" }),
   auth: setting(oneOf("token", "oauth", "none").default("token"), {
     about: "how callers prove who they are: token, oauth, or none (loopback only)",

@@ -137,6 +137,12 @@ describe("over stdio", () => {
     expect(env).toEqual({ BRIDGE_AGENTS_CONFIG: list });
   });
 
+  test("an agent list that the set-up does not use is not copied into it", async () => {
+    const list = JSON.stringify([{ agent_id: "other", base_url: URL_, headers: { "X-Key": "hunter2" } }]);
+    const { code, stdout } = await cli(["connect", "cursor", URL_], { env: { BRIDGE_AGENTS_CONFIG: list } });
+    expect([code, stdout]).toEqual([0, expect.not.stringContaining("hunter2")]);
+  });
+
   test("the set-up works from another folder, with no PATH and none of this environment", async () => {
     const [agent, folder, elsewhere] = [startAgent(), tempDir(), tempDir()];
     const near = (name, text) => {

@@ -56,6 +56,18 @@ test.each([
   [["check"], { BRIDGE_AGENT_FILE: "x" }, 78, "Did you mean BRIDGE_AGENTS_FILE?"],
   [["ask"], {}, 2, "missing required argument 'agent'"],
   [["keygen", "now"], {}, 2, "too many arguments"],
+  [["ask", "What can you do?"], {}, 78, "An agent is a URL that starts with http"],
+  [["serve", "--token"], {}, 2, "Set BRIDGE_TOKEN or"],
+  [["serve", "--token-file", "x"], {}, 2, "Set BRIDGE_TOKEN_FILE."],
+  [
+    ["serve", "--host", "127.0.0.1:80"],
+    {},
+    78,
+    "--host must be an address or a host name with no scheme or port",
+  ],
+  [["serve", "--host", "http://localhost"], {}, 78, "--host must be an address"],
+  [["serve", "--state-dir=~/x"], {}, 78, "--state-dir starts with ~"],
+  [["check"], { BRIDGE_AGENTS_FILE: "~/a.yaml" }, 78, "BRIDGE_AGENTS_FILE starts with ~"],
   [["serve"], {}, 78, "No agents."],
   [["serve", "--wait-ms", "5s"], {}, 78, "--wait-ms must be a whole number"],
 ])("%j with %j exits %d and says %j", async (args, env, code, message) => {

@@ -1,6 +1,6 @@
 import { join, resolve } from "node:path";
 import { refuseIdentitySettings } from "../../config/access.ts";
-import { loadAgents } from "../../config/agent-list.ts";
+import { loadAgents, needsList } from "../../config/agent-list.ts";
 import { type Environment, type Flags, givenSettings } from "../../config/load.ts";
 import { stateDirOf } from "../../config/secrets.ts";
 import type { Settings } from "../../config/settings.ts";
@@ -40,8 +40,10 @@ export async function launchOf(
   const args = ["stdio", ...named, "--wait-ms", String(waitMs)];
   const stateDir = resolve(stateDirOf(settings, env));
   if (stateDir !== stateDirOf({}, { HOME: env.HOME })) args.push("--state-dir", stateDir);
+  // A list that the bridge would not read may still hold other agents' credentials.
+  const leftOut = ["waitMs", "stateDir", ...(needsList(named) ? [] : ["agentsConfig", "agentsFile"])];
   for (const { row, source, text } of givenSettings(env, flags)) {
-    if (!SETTINGS_OF.stdio.includes(row) || row.key === "waitMs" || row.key === "stateDir") continue;
+    if (!SETTINGS_OF.stdio.includes(row) || leftOut.includes(row.key)) continue;
     if (row.secret) carry(source);
     else args.push(row.flag, row.key === "agentsFile" ? resolve(text) : text);
   }
