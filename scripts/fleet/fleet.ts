@@ -12,6 +12,8 @@ export interface FleetOptions {
   command: string[];
   balancer: Balancer;
   size?: number;
+  /** SIGINT drains as SIGTERM does, less the second's notice that only a fleet under load needs. */
+  drainSignal?: NodeJS.Signals;
   /** What the agent does, if not the sample skills. */
   script?: Script;
 }
@@ -61,7 +63,7 @@ export class Fleet {
     for (const step of [1, 2] as const) {
       this.#keys = step === 1 ? { current: old, previous: fresh } : { current: fresh, previous: old };
       for (const member of this.members) {
-        await member.drain();
+        await member.drain(this.options.drainSignal);
         await member.start();
         await afterEach?.(step, member);
       }

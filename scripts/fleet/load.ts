@@ -74,7 +74,7 @@ export class Load {
     } catch (error) {
       if (error instanceof Cut) this.unopened++;
       else (error instanceof WrongAnswer ? this.wrong : this.lost).push(`${task.name}: ${error}`);
-      await dawdle();
+      if (this.#going) await dawdle();
     }
     this.requests += client.wire.requests;
     this.#earlierCuts += task.cuts;

@@ -36,8 +36,8 @@ export class Member {
     await this.#live().end("SIGKILL");
   }
 
-  async drain(): Promise<void> {
-    assert.equal(await this.#live().end("SIGTERM"), 0, `${this.name} should exit with 0 after SIGTERM`);
+  async drain(signal: NodeJS.Signals = "SIGTERM"): Promise<void> {
+    assert.equal(await this.#live().end(signal), 0, `${this.name} should exit with 0 after ${signal}`);
   }
 
   async close(): Promise<void> {

@@ -3,9 +3,11 @@ import { existsSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "no
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { startAgent } from "../support/agents.ts";
-import { KEY } from "../support/bridge.ts";
+import { KEY, spawnBridge } from "../support/bridge.ts";
 import { afterTest } from "../support/cleanup.ts";
+import { connectStdio, rpc } from "../support/clients.ts";
 import { eventually } from "../support/waiting.ts";
+import { startCollector } from "../telemetry/collector.ts";
 
 const SLOW = 60_000;
 const folder = realpathSync(mkdtempSync(join(tmpdir(), "bridge-binary-")));
@@ -121,6 +123,31 @@ test(
       command: binary,
       args: ["stdio", "https://agent.example", "--wait-ms", "50000"],
     });
+  },
+  SLOW,
+);
+
+test(
+  "exports spans in both encodings, over HTTP and stdio, before it exits",
+  async () => {
+    const command = [binary];
+    const [agent, protobuf, json] = [startAgent(), startCollector(), startCollector()];
+    const late = { OTEL_BSP_SCHEDULE_DELAY: "3600000" };
+
+    const bridge = await spawnBridge(agent, { ...late, OTEL_EXPORTER_OTLP_ENDPOINT: protobuf.url }, command);
+    const traceId = "0af7651916cd43dd8448eb211c80319c";
+    const _meta = { traceparent: `00-${traceId}-b7ad6b7169203331-01` };
+    await rpc(bridge, "tools/call", { name: "demo__echo", arguments: { message: "hi" }, _meta });
+    expect(await bridge.kill("SIGINT")).toBe(0);
+    const [{ headers, body }] = protobuf.exports;
+    expect(headers.get("content-type")).toBe("application/x-protobuf");
+    expect([body.includes(traceId, 0, "hex"), body.includes("tools/call demo__echo")]).toEqual([true, true]);
+
+    const env = { ...late, OTEL_EXPORTER_OTLP_ENDPOINT: json.url, OTEL_EXPORTER_OTLP_PROTOCOL: "http/json" };
+    const client = await connectStdio(agent, { command, env, era: "legacy" });
+    await client.call("demo__echo", { message: "hi" });
+    await client.close();
+    expect(await eventually(() => json.spans()[0])).toMatchObject({ name: "tools/call demo__echo" });
   },
   SLOW,
 );

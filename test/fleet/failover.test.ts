@@ -10,7 +10,7 @@ import { eventually, gate } from "../support/waiting.ts";
 import { roundRobin } from "./round-robin.ts";
 
 async function startFleet(script) {
-  const fleet = new Fleet({ command: COMMAND, balancer: roundRobin, size: 2, script });
+  const fleet = new Fleet({ command: COMMAND, balancer: roundRobin, size: 2, drainSignal: "SIGINT", script });
   afterTest(() => fleet.close());
   await fleet.start();
   return fleet;

@@ -1,11 +1,11 @@
 import { describe, expect, test } from "bun:test";
 import { join } from "node:path";
-import { build } from "../../scripts/build.ts";
 import { startAgent, startServer } from "../support/agents.ts";
-import { COMMAND, spawnBridge, startBridge } from "../support/bridge.ts";
-import { afterTest, tempDir } from "../support/cleanup.ts";
-import { answerOf, connectStdio, rpc } from "../support/clients.ts";
+import { COMMAND, startBridge } from "../support/bridge.ts";
+import { afterTest } from "../support/cleanup.ts";
+import { answerOf, rpc } from "../support/clients.ts";
 import { eventually } from "../support/waiting.ts";
+import { attributesOf, startCollector } from "./collector.ts";
 
 const TRACE_ID = "0af7651916cd43dd8448eb211c80319c";
 const PARENT_ID = "b7ad6b7169203331";
@@ -19,24 +19,6 @@ const traceHeadersAt = ({ requests: [{ headers }] }) => [
   headers.get("tracestate"),
 ];
 const warningsOf = ({ logs }) => logs.filter(({ event }) => event.startsWith("traces."));
-const attributesOf = ({ attributes }) =>
-  Object.fromEntries(attributes.map(({ key, value }) => [key, value.stringValue]));
-
-function startCollector(status = 200) {
-  const exports = [];
-  const { url } = startServer(async (request) => {
-    const { url, headers } = request;
-    exports.push({ path: new URL(url).pathname, headers, body: Buffer.from(await request.arrayBuffer()) });
-    return new Response(null, { status });
-  });
-  const batches = () => exports.map(({ body }) => JSON.parse(body).resourceSpans[0]);
-  return {
-    url,
-    exports,
-    resource: () => attributesOf(batches()[0].resource),
-    spans: () => batches().flatMap(({ scopeSpans }) => scopeSpans[0].spans),
-  };
-}
 
 /** A bridge in this process that exports JSON. The exporter reads the real environment, so the variables go there. */
 async function startTraced(variables = {}, collector = startCollector()) {
@@ -252,23 +234,3 @@ test("a collector that refuses spans is logged, and costs no call", async () => 
     cause: "HTTP 401",
   });
 });
-
-test("the compiled binary exports in both encodings, over HTTP and stdio, before it exits", async () => {
-  const command = [join(tempDir(), "bridge")];
-  await build(command[0]);
-  const [agent, protobuf, json] = [startAgent(), startCollector(), startCollector()];
-  const late = { OTEL_BSP_SCHEDULE_DELAY: "3600000" };
-
-  const bridge = await spawnBridge(agent, { ...late, OTEL_EXPORTER_OTLP_ENDPOINT: protobuf.url }, command);
-  await echo(bridge, { traceparent: SAMPLED });
-  expect(await bridge.kill("SIGINT")).toBe(0);
-  const [{ headers, body }] = protobuf.exports;
-  expect(headers.get("content-type")).toBe("application/x-protobuf");
-  expect([body.includes(TRACE_ID, 0, "hex"), body.includes("tools/call demo__echo")]).toEqual([true, true]);
-
-  const env = { ...late, OTEL_EXPORTER_OTLP_ENDPOINT: json.url, OTEL_EXPORTER_OTLP_PROTOCOL: "http/json" };
-  const client = await connectStdio(agent, { command, env, era: "legacy" });
-  await client.call("demo__echo", { message: "hi" });
-  await client.close();
-  expect(await eventually(() => json.spans()[0])).toMatchObject({ name: "tools/call demo__echo" });
-}, 90_000);
