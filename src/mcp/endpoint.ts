@@ -6,11 +6,15 @@ import {
 import type { Services } from "../bridge/services.ts";
 import { objectOf } from "../core/json.ts";
 import { MAX_CALLS } from "../core/limits.ts";
+import { settlesWithin } from "../core/time.ts";
 import type { Peer } from "./exchange.ts";
 import { paramHeaderCheck } from "./param-headers.ts";
 import { createServer } from "./server.ts";
 
 export type { Peer, Services };
+
+/** Headers are held this long, so that a quick call goes out as one body, which costs less than a stream. */
+const QUICK_CALL_MS = 20;
 
 /** Streamable HTTP for every revision, with no sessions. */
 export interface Endpoint {
@@ -33,19 +37,27 @@ export function createEndpoint(services: Services): Endpoint {
     maxSubscriptions: MAX_CALLS,
     keepAliveMs: Math.min(services.settings.heartbeatMs, 15_000),
   };
-  // A call may wait for long, so its headers go out at once. Other methods keep the HTTP status of their errors.
+  // A call may wait for long, so its headers go out early. Other methods keep the HTTP status of their errors.
   const calls = createMcpHandler(factory, { ...options, responseMode: "sse" });
   const listeners = createMcpHandler(factory, options);
   const others = createMcpHandler(factory, options);
   let listening = true;
   services.directory.onCardChange(() => listeners.notify.toolsChanged());
 
+  async function serveCall(request: Request, parsedBody: unknown, peer: Peer): Promise<Response> {
+    const served = Promise.withResolvers<void>();
+    peers.set(request, { ...peer, onServed: served.resolve });
+    const response = await calls.fetch(request, { parsedBody });
+    const quick = response.ok && (await settlesWithin(QUICK_CALL_MS, served.promise));
+    return quick ? new Response(await response.bytes(), response) : response;
+  }
+
   return {
     async serve(request, parsedBody, peer) {
-      peers.set(request, peer);
       const method = objectOf(parsedBody)?.method;
-      if (method !== "subscriptions/listen")
-        return (method === "tools/call" ? calls : others).fetch(request, { parsedBody });
+      if (method === "tools/call") return serveCall(request, parsedBody, peer);
+      peers.set(request, peer);
+      if (method !== "subscriptions/listen") return others.fetch(request, { parsedBody });
       return listening ? listeners.fetch(request, { parsedBody }) : new Response(null, { status: 503 });
     },
     closeListeners() {

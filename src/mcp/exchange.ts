@@ -11,6 +11,8 @@ export interface Peer {
   waitMs: number;
   /** The largest message that the client will take, if there is a limit. */
   maxResultBytes?: number;
+  /** Called when a request has its result or its error. */
+  onServed?(): void;
 }
 
 /** One MCP request, and everything that serving it needs. */

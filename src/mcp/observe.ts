@@ -54,6 +54,7 @@ export async function observe<T>(
     log.info("call", { ...record });
     meters?.callEnded(record);
     span?.end(record);
+    peer.onServed?.();
   }
 }
 
