@@ -25,9 +25,11 @@ export function parseDocument(typed: string, source: string, env: Environment): 
     return new ConfigError(`${source}, line ${line}, column ${col}: ${problem}`);
   };
 
-  // The parser's own message may quote the line, and the line may hold a secret.
-  const [fault] = [...document.errors, ...document.warnings];
+  const fault = [...document.errors, ...document.warnings].find(
+    ({ code, pos }) => code !== "MULTIPLE_DOCS" || !holdsNothing(text.slice(pos[0])),
+  );
   if (fault) {
+    // The parser's own message may quote the line, and the line may hold a secret.
     const line = text.split("\n")[lineCounter.linePos(fault.pos[0]).line - 1] ?? "";
     const [, advice = ""] = SLIPS.find(([sign]) => sign.test(line)) ?? [];
     throw fail(fault.pos[0], `not valid YAML or JSON (${inWords(fault.code)}). ${advice}`.trim());
@@ -62,6 +64,11 @@ export function parseDocument(typed: string, source: string, env: Environment): 
   } catch {
     throw new ConfigError(`${source}: a YAML alias does not resolve. Quote any value that starts with *.`);
   }
+}
+
+/** A closing `---` opens a second document. One of only markers and comments leaves no agent unread. */
+function holdsNothing(yaml: string): boolean {
+  return yaml.split("\n").every((line) => /^(---|\.\.\.)?\s*$/.test(line.replace(/(^|\s)#.*/, "")));
 }
 
 function inWords(code: string): string {
