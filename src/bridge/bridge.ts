@@ -12,7 +12,7 @@ import type { Call, Ticket, Turn, Wait } from "./call.ts";
 import { Observation } from "./observation.ts";
 import type { Conversation } from "./tickets.ts";
 import { secondLook, turnOf } from "./turns.ts";
-import { Watch, type WatchContext } from "./watch.ts";
+import { type Draining, Watch, type WatchContext } from "./watch.ts";
 
 export interface NewWork {
   parts: Part[];
@@ -28,7 +28,7 @@ const MAX_SIGN_IN_WAIT_MS = 60_000;
 /** The four operations. Each gives a turn, and none remembers a task after it returns. */
 export class Bridge {
   readonly #watches = new Set<Watch>();
-  #draining = false;
+  #draining?: Draining;
 
   constructor(
     private readonly context: WatchContext,
@@ -36,7 +36,7 @@ export class Bridge {
   ) {}
 
   get draining(): boolean {
-    return this.#draining;
+    return this.#draining !== undefined;
   }
 
   start(call: Call, agent: Agent, { parts, skillId, conversation }: NewWork, wait: Wait): Promise<Turn> {
@@ -98,9 +98,9 @@ export class Bridge {
   }
 
   /** From now on, every wait hands back its handle as soon as it has one. */
-  drain(): void {
-    this.#draining = true;
-    for (const watch of this.#watches) watch.hurry();
+  drain(draining: Draining = { hungUp: false }): void {
+    this.#draining ??= draining;
+    for (const watch of this.#watches) watch.hurry(draining);
   }
 
   #admit(call: Call, agent: Agent, operation: () => Promise<Turn>): Promise<Turn> {
@@ -160,7 +160,7 @@ export class Bridge {
     this.#watches.add(watch);
     try {
       const ending = watch.run(message);
-      if (this.#draining) watch.hurry();
+      if (this.#draining) watch.hurry(this.#draining);
       return await turnOf(agent, call, await ending, seen);
     } finally {
       this.#watches.delete(watch);

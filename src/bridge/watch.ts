@@ -24,6 +24,11 @@ export interface WatchContext {
   silenceMs: number;
 }
 
+export interface Draining {
+  /** The callers may read nothing more, so each handle is logged as well as handed back. */
+  hungUp: boolean;
+}
+
 /** The clocks around one turn: the caller's wait limit and hang-up, and the agent's silence. */
 export class Watch {
   readonly #upstream = new AbortController();
@@ -36,6 +41,7 @@ export class Watch {
   #leaveAt = Infinity;
   #eager: boolean;
   #overdue = false;
+  #hungUp = false;
   #settled = false;
 
   constructor(
@@ -72,7 +78,8 @@ export class Watch {
   }
 
   /** Hands the caller its handle as soon as there is one. */
-  hurry(): void {
+  hurry({ hungUp }: Draining): void {
+    this.#hungUp ||= hungUp;
     this.#eager = true;
     this.#leaveBy(Date.now() + (this.#follower.delivered ? 0 : COURTESY_MS));
   }
@@ -169,7 +176,7 @@ export class Watch {
     this.#settled = true;
     clearTimeout(this.#leaveTimer);
     this.call.signal.removeEventListener("abort", this.#leave);
-    if (this.call.signal.aborted) {
+    if (this.#hungUp || this.call.signal.aborted) {
       this.context.log.info("call.abandoned", { ...this.#ids(), handle: this.call.ticket?.handle });
     }
     if (outcome instanceof Error) this.#result.reject(outcome);

@@ -12,18 +12,12 @@ const EDGE_BYTES = 512;
 
 /** The SDK's transport, except that a message past a limit, in either direction, costs only that message. */
 export class BoundedTransport extends StdioServerTransport {
-  readonly ended: Promise<void>;
-
   constructor(input: Readable, output: Writable) {
     const lines = new BoundedLines((refusal) => void this.send(refusal).catch(() => {}));
     super(lines, output, { maxBufferSize: 2 * MAX_LINE_BYTES });
     // Each message that waits for a slow reader adds a listener.
     output.setMaxListeners(0);
     input.pipe(lines);
-    this.ended = new Promise((resolve) => {
-      lines.once("end", resolve);
-      output.once("error", () => resolve());
-    });
   }
 
   /** The client would close the connection on a longer message, and lose every other call with it. */

@@ -4,12 +4,12 @@ import type { Services } from "../bridge/services.ts";
 import { SHARED_CALLER } from "../core/caller.ts";
 import { MAX_STDIO_BYTES } from "../core/limits.ts";
 import { createServer } from "./server.ts";
-import { BoundedTransport } from "./stdio-transport.ts";
+import { PartingTransport } from "./stdio-parting.ts";
 
-/** Serves one client over its pipes. Resolves when the client closes its end. */
+/** Serves one client over its pipes. Resolves when the client has closed its end, and has had its last replies. */
 export function serveOverStdio(services: Services, input: Readable, output: Writable): Promise<void> {
   const peer = { caller: SHARED_CALLER, waitMs: services.settings.waitMs, maxResultBytes: MAX_STDIO_BYTES };
-  const transport = new BoundedTransport(input, output);
+  const transport = new PartingTransport(input, output, () => services.bridge.drain({ hungUp: true }));
   serveStdio(
     ({ era }) => {
       const server = createServer(services, peer, era);
@@ -21,5 +21,5 @@ export function serveOverStdio(services: Services, input: Readable, output: Writ
     },
     { transport },
   );
-  return transport.ended;
+  return transport.closed;
 }

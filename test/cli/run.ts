@@ -39,7 +39,7 @@ export function launch(args, { env = {}, input = "", tty = false } = {}) {
     await shows(prompt);
     stdin.write(keys);
   };
-  return { seen, ended, interrupt, shows, answer };
+  return { stdin, seen, ended, interrupt, shows, answer };
 }
 
 /** Runs a command to its end. Gives `code`, `stdout` and `stderr`. */

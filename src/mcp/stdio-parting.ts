@@ -1,0 +1,84 @@
+import type { Readable, Writable } from "node:stream";
+import { type JSONRPCMessage, ProtocolErrorCode, type RequestId } from "@modelcontextprotocol/server";
+import { settlesWithin } from "../core/time.ts";
+import { unread } from "./refusals.ts";
+import { BoundedTransport } from "./stdio-transport.ts";
+
+/** Quick work gets this long to end by itself. Well under the 2 s after which the official client sends SIGTERM. */
+const FINISH_MS = 500;
+/** What is left then gets this long, which covers the wait of `tools/list` for a first card. */
+const HURRIED_MS = 3000;
+const CANNOT_ANSWER = "The client has closed its input, and cannot answer.";
+
+/** The SDK drops the requests in flight when input ends. This gives them a bounded time to be answered first. */
+export class PartingTransport extends BoundedTransport {
+  /** The client's requests that have had no response. */
+  readonly #owed = new Set<unknown>();
+  /** The bridge's own requests that have had none. */
+  readonly #asked = new Set<RequestId>();
+  readonly #allAnswered = Promise.withResolvers<void>();
+  readonly #closed = Promise.withResolvers<void>();
+  #parting = false;
+
+  /** `hurry` is called if requests are still open after a moment, and should make waiting ones end. */
+  constructor(
+    input: Readable,
+    output: Writable,
+    private readonly hurry: () => void,
+  ) {
+    super(input, output);
+  }
+
+  get closed(): Promise<void> {
+    return this.#closed.promise;
+  }
+
+  override start(): Promise<void> {
+    const deliver = this.onmessage;
+    this.onmessage = (message) => {
+      this.#noteReceived(message);
+      deliver?.(message);
+    };
+    return super.start();
+  }
+
+  override send(message: JSONRPCMessage): Promise<void> {
+    if (!("method" in message)) this.#settle(message.id);
+    else if ("id" in message) {
+      if (this.#parting) return Promise.reject(new Error(CANNOT_ANSWER));
+      this.#asked.add(message.id);
+    }
+    return super.send(message);
+  }
+
+  /** The SDK calls this when input ends or output breaks. */
+  override async close(): Promise<void> {
+    if (this.#parting) return this.closed;
+    this.#parting = true;
+    // A call that waits for the person's answer then gives its question, with the handle, as its result.
+    for (const id of this.#asked)
+      this.onmessage?.(unread(ProtocolErrorCode.InternalError, CANNOT_ANSWER, undefined, id));
+    if (this.#owed.size > 0 && !(await settlesWithin(FINISH_MS, this.#allAnswered.promise))) {
+      this.hurry();
+      await settlesWithin(HURRIED_MS, this.#allAnswered.promise);
+    }
+    await super.close();
+    this.#closed.resolve();
+  }
+
+  #noteReceived(message: JSONRPCMessage): void {
+    if (!("method" in message)) {
+      if (message.id !== undefined) this.#asked.delete(message.id);
+    } else if ("id" in message) {
+      // A subscription lasts as long as the connection, so there is no response to wait for.
+      if (message.method !== "subscriptions/listen") this.#owed.add(message.id);
+    } else if (message.method === "notifications/cancelled") {
+      this.#settle(message.params?.requestId);
+    }
+  }
+
+  #settle(id: unknown): void {
+    this.#owed.delete(id);
+    if (this.#parting && this.#owed.size === 0) this.#allAnswered.resolve();
+  }
+}

@@ -1,0 +1,71 @@
+import { expect, test } from "bun:test";
+import { launch } from "../cli/run.ts";
+import { startAgent } from "../support/agents.ts";
+import { answerOf, ELICITATION, turnOf } from "../support/clients.ts";
+import { asks, worksUntil } from "../support/scripts.ts";
+import { eventually, gate } from "../support/waiting.ts";
+
+const line = (message) => `${JSON.stringify({ jsonrpc: "2.0", ...message })}\n`;
+const parsed = (text) => text.match(/.+/g).map((json) => JSON.parse(json));
+
+const clientInfo = { name: "test", version: "1" };
+const OPENING =
+  line({
+    id: 1,
+    method: "initialize",
+    params: { protocolVersion: "2025-11-25", capabilities: ELICITATION, clientInfo },
+  }) + line({ method: "notifications/initialized" });
+const ASK = line({ id: 2, method: "tools/call", params: { name: "a2a_ask", arguments: { text: "hi" } } });
+
+/** What `stdio` left behind. `result` is that of the request with the id 2. */
+async function outcomeOf({ ended }) {
+  const { code, stdout, stderr } = await ended;
+  expect(code).toBe(0);
+  const response = parsed(stdout).find(({ id, method }) => id === 2 && !method);
+  return { result: response?.result, logs: parsed(stderr) };
+}
+
+const pipe = (agent, requests) =>
+  outcomeOf(launch(["stdio", `demo=${agent.url}`], { input: OPENING + requests }));
+
+test("a tool list that is piped in is answered after input has ended", async () => {
+  const { result } = await pipe(startAgent(), line({ id: 2, method: "tools/list" }));
+  expect(result.tools.map(({ name }) => name)).toContain("demo__echo");
+});
+
+test("a quick call is answered", async () => {
+  const { result } = await pipe(
+    startAgent((stage) => stage.reply("hello")),
+    ASK,
+  );
+  expect(answerOf(result)).toEqual(["hello"]);
+});
+
+test("a waiting call hands back its handle, which is logged too in case nobody reads it", async () => {
+  const agent = startAgent(worksUntil(gate()));
+  const { result, logs } = await pipe(agent, ASK);
+  const { outcome, taskId } = turnOf(result);
+  expect([outcome, taskId]).toEqual(["working", expect.any(String)]);
+  expect(logs.filter(({ event }) => event === "call.abandoned")).toMatchObject([{ handle: taskId }]);
+  expect(agent.requests.map(({ method }) => method)).not.toContain("CancelTask");
+});
+
+test("a question that is with the person when input ends comes back as the result", async () => {
+  const run = launch(["stdio", startAgent(asks("Which colour?")).url], { tty: true });
+  run.stdin.write(OPENING + ASK);
+  await eventually(() => run.seen.stdout.includes("elicitation/create"));
+  run.stdin.end();
+  const { stdout } = await run.ended;
+  expect(turnOf(parsed(stdout).at(-1).result).outcome).toBe("interrupted");
+});
+
+test("a question that comes after input has ended is not put to the client", async () => {
+  const { result } = await pipe(startAgent(asks("Which colour?")), ASK);
+  expect(turnOf(result)).toMatchObject({ outcome: "interrupted", taskId: expect.any(String) });
+});
+
+test("a send that the agent never answers does not keep the process", async () => {
+  const agent = startAgent(undefined, { intercept: (call) => call && gate().opened });
+  const { result } = await pipe(agent, ASK);
+  expect([result, agent.sent.length]).toEqual([undefined, 1]);
+}, 30_000);
