@@ -1,18 +1,16 @@
 import {
-  type AgentEvent,
   type Artifact,
   type Message,
   type Part,
   type Status,
   statusOf,
   type Task,
+  type TaskEvent,
   textsOf,
   valueIn,
 } from "./model.ts";
 
-type Update = Exclude<AgentEvent, { kind: "message" }>;
-
-export function idsOf(event: Update): { taskId: string; contextId: string } {
+export function idsOf(event: TaskEvent): { taskId: string; contextId: string } {
   return event.kind === "task" ? { taskId: event.task.id, contextId: event.task.contextId } : event;
 }
 
@@ -28,7 +26,7 @@ export class Draft {
   }
 
   /** Returns whether the event said anything new. */
-  apply(event: Update): boolean {
+  apply(event: TaskEvent): boolean {
     this.task.contextId ||= idsOf(event).contextId;
     switch (event.kind) {
       case "task":

@@ -1,6 +1,6 @@
-import type { JsonObject } from "../core/json.ts";
+// The one shape that every A2A version, binding and framework is read into.
 
-/** The one shape that every A2A version, binding and framework is read into. */
+import type { JsonObject } from "../core/json.ts";
 
 export type Content =
   | { kind: "text"; text: string }
@@ -67,6 +67,13 @@ export type AgentEvent =
   | { kind: "message"; message: Message }
   | { kind: "status"; taskId: string; contextId: string; status: Status }
   | { kind: "artifact"; taskId: string; contextId: string; artifact: Artifact; append: boolean };
+
+export type TaskEvent = Exclude<AgentEvent, { kind: "message" }>;
+
+export function statusIn(event: TaskEvent): Status | undefined {
+  if (event.kind === "artifact") return undefined;
+  return event.kind === "task" ? event.task.status : event.status;
+}
 
 export function statusOf(state: (typeof STATES)[number]): Status {
   return { state, label: `TASK_STATE_${state}` };

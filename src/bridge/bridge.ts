@@ -5,7 +5,7 @@ import { BridgeError, hasReason } from "../core/errors.ts";
 import { sleep } from "../core/time.ts";
 import type { TaskRef } from "../handles/claims.ts";
 import { answeredAt, answerMessage, type Pause } from "../translate/pause.ts";
-import { hasEnded, type Phase, pauseIn, phaseOf } from "../translate/phase.ts";
+import { hasEnded, type Phase, pauseIn, phaseOf, TRUST_NO_ANSWER } from "../translate/phase.ts";
 import { moveFor, type Reply } from "../translate/reply.ts";
 import type { Admission } from "./admission.ts";
 import type { Call, Ticket, Turn, Wait } from "./call.ts";
@@ -60,13 +60,8 @@ export class Bridge {
       const pause = pauseIn(this.#phaseOf(task, ticket.ref));
       if (!wait || pause?.need !== "sign-in") return this.#follow(call, ticket, task, wait);
       // Polling would only show the same request again, so even an eager caller waits this out.
-      return this.#follow(
-        call,
-        ticket,
-        task,
-        { until: Math.min(wait.until, Date.now() + MAX_SIGN_IN_WAIT_MS) },
-        pause,
-      );
+      const until = Math.min(wait.until, Date.now() + MAX_SIGN_IN_WAIT_MS);
+      return this.#follow(call, ticket, task, { until }, pause);
     });
   }
 
@@ -110,7 +105,8 @@ export class Bridge {
 
   /** An answer is in the agent's hands until the silence limit, unless this handle came with the reply to it. */
   #phaseOf(task: Task, { createdAt }: TaskRef): Phase {
-    return phaseOf(task, answeredAt(task) === createdAt ? Infinity : Date.now() - this.context.silenceMs);
+    const repliedTo = answeredAt(task) === createdAt;
+    return phaseOf(task, repliedTo ? TRUST_NO_ANSWER : Date.now() - this.context.silenceMs);
   }
 
   async #answerOnce(call: Call, ticket: Ticket, reply: Reply, wait: Wait): Promise<Turn> {

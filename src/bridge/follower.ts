@@ -17,7 +17,7 @@ const MAX_CHECK_MS = 15_000;
 /** A subscription that ends sooner than this is not tried again. */
 const USEFUL_SUBSCRIPTION_MS = 1000;
 
-export interface Ending {
+interface Ending {
   phase: Phase;
   /** Only this connection saw the failure, and the task would read as working for ever. */
   stuck?: boolean;
@@ -30,9 +30,9 @@ export class Follower {
   /** The agent has shown that it has the message, or there was none to send. */
   delivered = true;
 
-  /** Whether the task should be read before the turn is reported, or must be, for what the events may lack. */
+  /** The events may be incomplete, so a last read is due. Only one that `must` be made can fail the turn. */
   #reread?: "should" | "must";
-  #wanted = true;
+  #callerWaits = true;
 
   constructor(
     private readonly agent: Agent,
@@ -43,7 +43,7 @@ export class Follower {
 
   /** Nobody waits any more: see the send out, and learn no more than whether it left the task stuck. */
   stopAfterSend(): void {
-    this.#wanted = false;
+    this.#callerWaits = false;
   }
 
   async run(message: Message | undefined): Promise<Ending> {
@@ -62,18 +62,18 @@ export class Follower {
   /** Resolves when the send is over, or its stream has ended the turn. */
   async #send(message: Message): Promise<void> {
     const ended = Promise.withResolvers<void>();
-    let over = false;
+    let turnEnded = false;
     this.delivered = false;
     this.seen.noteSent(message);
     this.sending = this.agent
       .send(message, this.errand, (event, via) => {
-        if (over) return this.onEvent(event, true, via);
+        if (turnEnded) return this.onEvent(event, true, via);
         const isNews = this.seen.take(event, !this.delivered);
         this.delivered = true;
         if (via === "lossy" && event.kind === "artifact") this.#reread = "must";
         this.onEvent(event, isNews, via);
-        over = via !== "reply" && event.kind !== "artifact" && !this.seen.goesOn;
-        if (over) ended.resolve();
+        turnEnded = via !== "reply" && this.#endsTurn(event);
+        if (turnEnded) ended.resolve();
       })
       .finally(() => {
         this.sending = undefined;
@@ -93,11 +93,11 @@ export class Follower {
       : { phase: this.seen.phase };
   }
 
-  async #follow(taskId: string, readFirst: boolean): Promise<Ending> {
+  async #follow(taskId: string, justSent: boolean): Promise<Ending> {
     const { seen } = this;
     try {
-      if (this.#wanted && seen.goesOn) await this.#untilTurnEnds(taskId, readFirst);
-      if (this.#wanted && this.#reread && !seen.orphanedFailure) await this.#confirm(taskId);
+      if (this.#callerWaits && seen.goesOn) await this.#untilTurnEnds(taskId, justSent);
+      if (this.#callerWaits && this.#reread && !seen.orphanedFailure) await this.#confirm(taskId);
       return { phase: seen.phase, stuck: seen.orphanedFailure };
     } catch (error) {
       if (!isSurvivable(error)) throw error;
@@ -105,10 +105,8 @@ export class Follower {
     }
   }
 
-  async #untilTurnEnds(taskId: string, readFirst: boolean): Promise<void> {
-    // Quick work is done by now. But a task can be too new to find, and a subscription may work where reads do not.
-    if (readFirst)
-      await this.#read(taskId).catch((error: unknown) => isRefusal(error) || Promise.reject(error));
+  async #untilTurnEnds(taskId: string, justSent: boolean): Promise<void> {
+    if (justSent) await this.#readIfAllowed(taskId);
     let subscribing = true;
     let pollMs = FIRST_POLL_MS;
     while (this.seen.goesOn) {
@@ -129,32 +127,37 @@ export class Follower {
     const stop = new AbortController();
     const ended = Promise.withResolvers<void>();
     let hasSnapshot = false;
-    let quiet = true;
-    let over = false;
+    let heardSinceCheck = false;
+    let listening = true;
     const signal = AbortSignal.any([this.errand.signal, stop.signal]);
     const stream = this.agent.subscribe(taskId, { ...this.errand, signal }, (event) => {
-      if (over) return;
-      quiet = false;
-      // What the agent sent around its snapshot may be missing, or be there twice. With none, more surely so.
+      if (!listening) return;
+      heardSinceCheck = true;
+      // Events near a snapshot may be missed or repeated. With no snapshot, all before the subscription is missed.
       if (event.kind === "task") hasSnapshot = true;
       else this.#reread ??= hasSnapshot ? "should" : "must";
       this.onEvent(event, this.seen.take(event, false), "stream");
-      over = event.kind !== "artifact" && !this.seen.goesOn;
-      if (over) ended.resolve();
+      listening = !this.#endsTurn(event);
+      if (!listening) ended.resolve();
     });
     const done = Promise.race([stream, ended.promise]);
     try {
       for (let ms = FIRST_CHECK_MS; !(await settlesWithin(ms, done)); ms = Math.min(ms * 2, MAX_CHECK_MS)) {
-        if (quiet && (await this.#changedUnannounced(taskId))) return;
-        quiet = true;
+        if (!heardSinceCheck && (await this.#changedUnannounced(taskId))) return;
+        heardSinceCheck = false;
       }
       await done;
     } catch (error) {
       if (!isSurvivable(error)) throw error;
     } finally {
-      over = true;
+      listening = false;
       stop.abort();
     }
+  }
+
+  /** For an event that has been taken in. A chunk never ends a turn, whatever state the task was last seen in. */
+  #endsTurn(event: AgentEvent): boolean {
+    return event.kind !== "artifact" && !this.seen.goesOn;
   }
 
   /** Only the status is looked at in this read: its artifacts may overlap events that are on their way. */
@@ -168,6 +171,15 @@ export class Follower {
     const task = await this.agent.get(taskId, this.errand);
     this.#reread = undefined;
     this.onEvent({ kind: "task", task }, this.seen.takeRead(task), "reply");
+  }
+
+  /** Quick work is done by now. But a task can be too new to find, and a subscription may work where reads do not. */
+  async #readIfAllowed(taskId: string): Promise<void> {
+    try {
+      await this.#read(taskId);
+    } catch (error) {
+      if (!isRefusal(error)) throw error;
+    }
   }
 
   async #confirm(taskId: string): Promise<void> {

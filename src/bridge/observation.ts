@@ -1,8 +1,15 @@
 import { Draft, idsOf } from "../a2a/draft.ts";
 import { badReply } from "../a2a/events.ts";
-import { type AgentEvent, isPaused, type Message, type Task } from "../a2a/model.ts";
+import {
+  type AgentEvent,
+  isPaused,
+  type Message,
+  statusIn,
+  type Task,
+  type TaskEvent,
+} from "../a2a/model.ts";
 import type { Pause } from "../translate/pause.ts";
-import { type Phase, phaseOf } from "../translate/phase.ts";
+import { type Phase, phaseOf, TRUST_NO_ANSWER } from "../translate/phase.ts";
 
 /** What one wait has learnt from the agent, and whether that ends the turn. It does no I/O. */
 export class Observation {
@@ -23,6 +30,7 @@ export class Observation {
   #past?: Pause;
   /** The pause has no timestamp, so only a spell of work tells it from the next one. */
   readonly #undated: boolean;
+  /** That spell has been seen, so any pause from now on is a new one. */
   #movedOn = false;
 
   constructor(
@@ -70,15 +78,16 @@ export class Observation {
   take(event: AgentEvent, first: boolean): boolean {
     this.read = undefined;
     this.endsInMessage = event.kind === "message";
-    if (event.kind === "message") {
-      this.messages.push(event.message);
-      // Beside a pause that still shows, it would read as a new round of that question.
-      if (this.task && !isPaused(this.task.status)) this.#draft?.remember(event.message);
-      return true;
-    }
+    if (event.kind !== "message") return this.#takeUpdate(event, first);
+    this.messages.push(event.message);
+    // Beside a pause that still shows, it would read as a new round of that question.
+    if (this.task && !isPaused(this.task.status)) this.#draft?.remember(event.message);
+    return true;
+  }
+
+  #takeUpdate(event: TaskEvent, first: boolean): boolean {
     const { taskId, contextId } = idsOf(event);
-    const status =
-      event.kind === "artifact" ? undefined : event.kind === "task" ? event.task.status : event.status;
+    const status = statusIn(event);
     const foreign = this.#draft && taskId !== "" && taskId !== this.#draft.task.id;
     if (this.#draft && foreign && status?.state === "FAILED") {
       this.orphanedFailure = true;
@@ -98,6 +107,7 @@ export class Observation {
   }
 
   #taskPhase(): Phase | undefined {
-    return this.task && phaseOf(this.task, this.#movedOn ? Infinity : Date.now() - this.answerWindowMs);
+    const trustAnswersSince = this.#movedOn ? TRUST_NO_ANSWER : Date.now() - this.answerWindowMs;
+    return this.task && phaseOf(this.task, trustAnswersSince);
   }
 }

@@ -2,19 +2,20 @@ import type { Agent } from "../a2a/agent.ts";
 import type { Via } from "../a2a/connection.ts";
 import type { AgentEvent, Message, Task } from "../a2a/model.ts";
 import { BridgeError } from "../core/errors.ts";
-import { inSeconds, settlesWithin } from "../core/time.ts";
+import { settlesWithin } from "../core/time.ts";
 import type { Fields, Log } from "../telemetry/log.ts";
 import { lastUpdateOf } from "../translate/pause.ts";
-import { type Phase, phaseOf } from "../translate/phase.ts";
+import { type Phase, phaseOf, TRUST_NO_ANSWER } from "../translate/phase.ts";
 import { progressOf } from "../translate/progress.ts";
 import type { Call, Wait } from "./call.ts";
 import { Follower } from "./follower.ts";
 import type { Observation } from "./observation.ts";
+import { Silence } from "./silence.ts";
 import type { Tickets } from "./tickets.ts";
 
 /** An eager caller stays this long with a streaming send, whose quick ending a later read may not show. */
 const STREAM_GRACE_MS = 200;
-/** How long a send gets to be taken while draining, to close after its turn, or a stuck task to be cancelled. */
+/** How long the agent gets to take a send while draining, to close one after its turn, or to cancel a stuck task. */
 const COURTESY_MS = 1000;
 const NEVER = new AbortController().signal;
 
@@ -35,13 +36,15 @@ export class Watch {
   readonly #result = Promise.withResolvers<Phase>();
   readonly #follower: Follower;
   readonly #startedAt = Date.now();
-  #newsAt?: number;
-  #silenceTimer?: Timer;
+  readonly #silence: Silence;
   #leaveTimer?: Timer;
   #leaveAt = Infinity;
+  /** The caller wants a handle more than an ending: it will poll, or the bridge is draining. */
   #eager: boolean;
+  /** The time to leave has come. If the caller is still here, that is for want of a handle. */
   #overdue = false;
   #hungUp = false;
+  /** The caller has its outcome. A held send may go on after that. */
   #settled = false;
 
   constructor(
@@ -60,6 +63,7 @@ export class Watch {
     this.#follower = new Follower(agent, errand, seen, (event, isNews, via) =>
       this.#onEvent(event, isNews, via),
     );
+    this.#silence = new Silence(context.silenceMs, this.#startedAt);
     this.#eager = wait.eager === true;
     this.#leaveBy(wait.until);
   }
@@ -72,7 +76,7 @@ export class Watch {
   /** Resolves with where the turn stands when it ends, or when the caller leaves. */
   run(message?: Message): Promise<Phase> {
     this.call.signal.addEventListener("abort", this.#leave);
-    this.#listenFor(this.context.silenceMs);
+    this.#silence.start(() => this.#giveUp());
     void this.#work(message);
     return this.#result.promise;
   }
@@ -97,18 +101,16 @@ export class Watch {
       if (this.#settled && !this.#upstream.signal.aborted) this.#logUnseen(error);
       this.#settle(error instanceof Error ? error : new Error("The turn was aborted"));
     } finally {
-      clearTimeout(this.#silenceTimer);
+      this.#silence.stop();
       if (this.#follower.sending) this.#upstream.abort();
     }
   }
 
   #onEvent(event: AgentEvent, isNews: boolean, via: Via): void {
     const { call, seen } = this;
-    if (isNews) this.#newsAt = Date.now();
+    if (isNews) this.#silence.noteNews();
     if (this.#settled) return;
-    if (seen.task && seen.task.id !== call.ticket?.ref.taskId) {
-      this.context.tickets.issue(call, this.agent, seen.task.id, seen.task.contextId, this.#startedAt);
-    }
+    if (seen.task && seen.task.id !== call.ticket?.ref.taskId) this.#issueHandle(seen.task, this.#startedAt);
     if (isNews) call.onProgress?.(progressOf(event));
     if (!seen.task || !(this.#overdue || this.#eager)) return;
     // A stream is left by way of a timer, so that the rest of what has already arrived is read first.
@@ -129,46 +131,47 @@ export class Watch {
     this.#overdue = true;
     // With no task there is no handle to leave with, and an ending that has come is about to be reported.
     if (!task || !goesOn) return;
-    const watched = phase.kind === "working" && !this.#eager && !this.call.signal.aborted;
-    this.#settle(watched && this.#wentSilent(task) ? this.#silence() : phase);
-    const { sending } = this.#follower;
-    if (!sending) this.#upstream.abort();
-    else this.#follower.stopAfterSend();
+    const waitedInFull = phase.kind === "working" && !this.#eager && !this.call.signal.aborted;
+    const silent = waitedInFull && this.#isStale(task);
+    if (waitedInFull) this.#redate(task);
+    this.#settle(silent ? this.#silence.error() : phase);
+    if (this.#follower.sending) this.#follower.stopAfterSend();
+    else this.#upstream.abort();
   };
 
-  /** The silence limit across waits. Where the agent dates nothing, the handle's date stands for its last news. */
-  #wentSilent(task: Task): boolean {
-    const { call, agent, context } = this;
-    const dated = lastUpdateOf(task);
-    const age = Date.now() - (dated ?? call.ticket?.ref.createdAt ?? this.#startedAt);
-    if (this.#newsAt === undefined) return age > context.silenceMs;
-    if (dated === undefined && age > context.silenceMs / 2) {
-      context.tickets.issue(call, agent, task.id, task.contextId, this.#newsAt);
-    }
-    return false;
+  /** The silence limit across waits: this one saw nothing new, and the task's last news is older than the limit. */
+  #isStale(task: Task): boolean {
+    const { newsAt, limitMs } = this.#silence;
+    return newsAt === undefined && Date.now() - (lastUpdateOf(task) ?? this.#handleDate) > limitMs;
   }
 
-  #listenFor(ms: number): void {
-    this.#silenceTimer = setTimeout(() => {
-      const left = (this.#newsAt ?? this.#startedAt) + this.context.silenceMs - Date.now();
-      if (left > 0) return this.#listenFor(left);
-      const error = this.#silence();
-      const { task, messages } = this.seen;
-      // A pause that outlasts its answer is put again, and Messages that never closed are not thrown away.
-      const phase = task && this.#follower.delivered ? phaseOf(task, Infinity) : undefined;
-      this.#settle(
-        phase?.kind === "paused" ? phase : !task && messages.length > 0 ? { kind: "lost", error } : error,
-      );
-      this.#upstream.abort(error);
-    }, ms);
+  /** Where the agent dates nothing, the handle's date stands for its last news, so an ageing one is replaced. */
+  #redate(task: Task): void {
+    const { newsAt, limitMs } = this.#silence;
+    if (newsAt === undefined || lastUpdateOf(task) !== undefined) return;
+    if (Date.now() - this.#handleDate > limitMs / 2) this.#issueHandle(task, newsAt);
   }
 
-  #silence(): BridgeError {
-    const limit = inSeconds(this.context.silenceMs);
-    return new BridgeError(
-      "agent_silent",
-      `The agent has reported nothing new for over ${limit}. It may be stuck.`,
-    );
+  get #handleDate(): number {
+    return this.call.ticket?.ref.createdAt ?? this.#startedAt;
+  }
+
+  #issueHandle({ id, contextId }: Task, createdAt: number): void {
+    this.context.tickets.issue(this.call, this.agent, id, contextId, createdAt);
+  }
+
+  #giveUp(): void {
+    const error = this.#silence.error();
+    this.#settle(this.#salvaged(error) ?? error);
+    this.#upstream.abort(error);
+  }
+
+  /** At the silence limit, unfinished Messages are not thrown away, and a pause that outlasts its answer is put again. */
+  #salvaged(error: BridgeError): Phase | undefined {
+    const { task, messages } = this.seen;
+    if (!task) return messages.length > 0 ? { kind: "lost", error } : undefined;
+    const phase = phaseOf(task, TRUST_NO_ANSWER);
+    return this.#follower.delivered && phase.kind === "paused" ? phase : undefined;
   }
 
   #settle(outcome: Phase | Error): void {

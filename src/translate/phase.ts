@@ -17,6 +17,9 @@ export type Phase =
   /** The turn lost its ending, and the task cannot be read. */
   | { kind: "lost"; error: BridgeError };
 
+/** For `phaseOf`: a pause that shows is outstanding, whenever it was last answered. */
+export const TRUST_NO_ANSWER = Infinity;
+
 /** The state mapping. An answer sent after `trustAnswersSince` is taken to be in the agent's hands still. */
 export function phaseOf(task: Task, trustAnswersSince: number): Phase {
   switch (task.status.state) {
