@@ -1,5 +1,5 @@
 import type { Agent, Errand } from "../a2a/agent.ts";
-import type { Message, Task } from "../a2a/model.ts";
+import { type Message, statusOf, type Task } from "../a2a/model.ts";
 import { BridgeError } from "../core/errors.ts";
 import { withDeadline } from "../core/time.ts";
 import { NOTHING_SAID, type Said, saidIn, saidInMessages } from "../translate/answer.ts";
@@ -35,7 +35,7 @@ export async function turnOf(agent: Agent, call: Call, phase: Phase, seen: Sight
     const said = phase.kind === "lost" ? saidIn(task) : await wholeSaid(agent, call, task);
     return { ...turn, state: task.status.label, said, unrecorded };
   }
-  if (phase.answered) return { ...turn, state: "TASK_STATE_WORKING", said: NOTHING_SAID };
+  if (phase.answered) return { ...turn, state: statusOf("WORKING").label, said: NOTHING_SAID };
   return { ...turn, state: task.status.label, activity: lineOf(task.status.message), said: NOTHING_SAID };
 }
 

@@ -37,7 +37,7 @@ function stateOf(turn: Turn, { taskId, contextId, state }: Facts): string {
     case "completed":
       return `The task completed${turn.said.answer.length + turn.said.status.length > 0 ? "" : " with no output"}.${goOn}`;
     case "failed": {
-      const how = state === "TASK_STATE_REJECTED" ? "The agent rejected the task" : "The task failed";
+      const how = phase.rejected ? "The agent rejected the task" : "The task failed";
       const why = turn.said.explained ? "" : ", and the agent gave no reason";
       return `${how} (${state})${why}.${turn.said.answer.length > 0 ? " Any work above is partial." : ""}${goOn}`;
     }

@@ -10,7 +10,8 @@ export type Phase =
   | { kind: "working"; answered?: Pause }
   | { kind: "paused"; pause: Pause }
   | { kind: "completed" }
-  | { kind: "failed" }
+  /** `rejected`: the agent would not do the task. */
+  | { kind: "failed"; rejected: boolean }
   | { kind: "canceled" }
   /** The task is in a state that A2A does not define. */
   | { kind: "unknown" }
@@ -36,7 +37,7 @@ export function phaseOf(task: Task, trustAnswersSince: number): Phase {
       return { kind: "completed" };
     case "FAILED":
     case "REJECTED":
-      return { kind: "failed" };
+      return { kind: "failed", rejected: task.status.state === "REJECTED" };
     case "CANCELED":
       return { kind: "canceled" };
     case "UNKNOWN":

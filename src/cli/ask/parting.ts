@@ -33,10 +33,12 @@ export function partingOf({ phase, ticket, state, agent }: Turn, context: string
       const answer = form.freeText ? ["ANSWER"] : ["--data", JSON.stringify(Object.fromEntries(fields))];
       return open("The task is waiting for an answer.", task, "Answer it", answer);
     }
-    case "failed": {
-      const rejected = state === "TASK_STATE_REJECTED";
-      return { ok: false, state: rejected ? "The agent rejected the task." : "The task failed.", next: goOn };
-    }
+    case "failed":
+      return {
+        ok: false,
+        state: phase.rejected ? "The agent rejected the task." : "The task failed.",
+        next: goOn,
+      };
     case "canceled":
       return { ok: false, state: "The task was canceled.", next: [] };
     case "unknown":

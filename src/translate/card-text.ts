@@ -1,0 +1,33 @@
+import type { Card } from "../a2a/card.ts";
+import type { AgentConfig } from "../config/agent.ts";
+import type { Settings } from "../config/settings.ts";
+import { listOf, objectOf } from "../core/json.ts";
+import { clip } from "../core/text.ts";
+import type { SkillTool } from "./skill-tools.ts";
+
+const MIN_DESCRIPTION = 40;
+
+/** The card as it was served, less its signatures and hidden skills, and with the tool for each skill. */
+export function cardText(card: Card, config: AgentConfig, shown: SkillTool[], settings: Settings): string {
+  const { signatures: _, ...json } = card.json;
+  const tools = new Map(shown.map(({ skillId, definition }) => [skillId, definition.name]));
+  const served = listOf(json.skills);
+  const skills = card.skills.flatMap(({ id, description }, index) => {
+    if (!tools.has(id)) return [];
+    return {
+      ...objectOf(served[index]),
+      id,
+      description: config.skills[id]?.description ?? description,
+      tool: settings.tools === "skills" ? tools.get(id) : undefined,
+    };
+  });
+  const whole = JSON.stringify({ ...json, skills });
+  if (whole.length <= settings.inlineChars) return whole;
+
+  // Too long for one result, so each skill gets a line, and its description what room there is.
+  const room = Math.max(settings.inlineChars / (skills.length + 1) - 100, MIN_DESCRIPTION);
+  const brief = (text = "") => clip(text, Math.floor(room));
+  const lines = skills.map(({ id, tool, description }) => `${tool ?? id}: ${brief(description)}`);
+  const heading = `${brief(card.name)}, with ${skills.length} skills, in brief. ${brief(card.description)}`;
+  return clip([heading, ...lines].join("\n"), settings.inlineChars);
+}
