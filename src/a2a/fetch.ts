@@ -3,7 +3,7 @@ import { shown } from "../core/hosts.ts";
 import { nestsTooDeep, parseJson } from "../core/json.ts";
 import { inMib, MAX_JSON_DEPTH } from "../core/limits.ts";
 
-export interface Outbound {
+interface Outbound {
   method: string;
   headers: Record<string, string>;
   body?: string;

@@ -42,7 +42,7 @@ export const STATES = [
   "CANCELED",
 ] as const;
 
-export type State = (typeof STATES)[number] | "UNKNOWN";
+type State = (typeof STATES)[number] | "UNKNOWN";
 
 export interface Status {
   state: State;

@@ -23,7 +23,7 @@ export interface Cut {
   head: number;
 }
 
-export interface Shown {
+interface Shown {
   blocks: ContentBlock[];
   /** The one that is partly shown comes first. */
   cuts: Cut[];

@@ -14,7 +14,7 @@ import type { Conversation } from "./tickets.ts";
 import { secondLook, turnOf } from "./turns.ts";
 import { type Draining, Watch, type WatchContext } from "./watch.ts";
 
-export interface NewWork {
+interface NewWork {
   parts: Part[];
   skillId?: string;
   conversation?: Conversation;

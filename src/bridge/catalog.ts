@@ -6,7 +6,7 @@ import { mayName } from "../translate/tool-names.ts";
 import type { Call } from "./call.ts";
 import { type Directory, maySee } from "./directory.ts";
 
-export interface Listed {
+interface Listed {
   agent: Agent;
   tool: SkillTool;
 }

@@ -13,7 +13,7 @@ const WHOLE_HISTORY = 1_000_000;
 const SECOND_LOOK_MS = 4000;
 
 /** What has been seen of a turn. */
-export interface Sighting {
+interface Sighting {
   task?: Task;
   read?: Task;
   messages?: Message[];

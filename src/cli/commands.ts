@@ -7,7 +7,7 @@ import { EXIT } from "./exit.ts";
 import { SETTINGS_OF } from "./settings-of.ts";
 import type { Terminal } from "./terminal.ts";
 
-export interface CommandSpec {
+interface CommandSpec {
   about: string;
   /** Each argument's help, by its usage. */
   takes?: Record<string, string>;

@@ -13,7 +13,7 @@ export interface Terminal {
   interrupted(): Promise<NodeJS.Signals>;
 }
 
-export type Style = "bold" | "dim" | "red" | "green" | "yellow" | "cyan";
+type Style = "bold" | "dim" | "red" | "green" | "yellow" | "cyan";
 /** A stretch of a line, with or without a style. */
 export type Span = string | [Style, string];
 export type Print = (...spans: Span[]) => void;

@@ -99,4 +99,3 @@ export const agentSchema = fields({
 
 export type AgentConfig = z.output<typeof agentSchema>;
 export type OAuthConfig = z.output<typeof oauth>;
-export type SkillConfig = z.output<typeof skill>;

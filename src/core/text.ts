@@ -17,8 +17,3 @@ export function splitsCodePoint(text: string, at: number): boolean {
 export function clip(text: string, length: number): string {
   return text.length <= length ? text : `${text.slice(0, cutPoint(text, 0, length - 1))}…`;
 }
-
-/** Text that is safe to print: no escape sequences, and no controls but line feed and tab. */
-export function printable(text: string): string {
-  return Bun.stripANSI(text).replace(/[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu, "");
-}

@@ -9,7 +9,7 @@ import { VERSION } from "../core/product.ts";
 import { type Script, scriptedExecutor } from "./executor.ts";
 import { SAMPLE_SKILLS, sampleScript } from "./skills.ts";
 
-export interface SampleOptions {
+interface SampleOptions {
   script?: Script;
   /** Fields that replace the card's own. */
   card?: Record<string, unknown>;
@@ -18,7 +18,7 @@ export interface SampleOptions {
   intercept?(request: Request, body: string): Response | undefined | Promise<Response | undefined>;
 }
 
-export interface SampleAgent {
+interface SampleAgent {
   url: string;
   stop(): Promise<void>;
 }

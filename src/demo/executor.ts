@@ -7,13 +7,13 @@ import {
 } from "@a2a-js/sdk/server";
 
 /** A part in A2A 1.0's JSON, such as `{ data: {...} }`. A string is a text part. */
-export type PartJson = string | Record<string, unknown>;
+type PartJson = string | Record<string, unknown>;
 
 /** What the sample agent does with a message. It runs once for each message, an answer included. */
 export type Script = (stage: Stage) => void | Promise<void>;
 
 /** What a script can see and do. The task comes into being with the first thing that is published about it. */
-export class Stage {
+class Stage {
   #opened = false;
 
   constructor(

@@ -2,7 +2,7 @@ import { Encoder } from "cbor-x/index-no-eval";
 import * as z from "zod";
 import { BridgeError } from "../core/errors.ts";
 
-export interface ConversationRef {
+interface ConversationRef {
   agent: string;
   contextId: string;
   createdAt: number;

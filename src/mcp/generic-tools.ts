@@ -11,7 +11,7 @@ import { TURN_META } from "./facts.ts";
 import { present, type ToolResult } from "./present.ts";
 import { resultOf } from "./result.ts";
 
-export interface GenericTool {
+interface GenericTool {
   define(agentIds: string[]): Tool;
   run(exchange: Exchange, given: JsonObject): Promise<ToolResult>;
 }

@@ -3,7 +3,7 @@ import type { Reason } from "../core/errors.ts";
 import type { CallRecord, Meters } from "./telemetry.ts";
 
 /** What the gauges read at each scrape. */
-export interface AgentGauges {
+interface AgentGauges {
   agent: string;
   callsInFlight: number;
   /** Absent until a card has been fetched. */

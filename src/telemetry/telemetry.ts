@@ -27,7 +27,7 @@ export interface Meters {
 /** W3C trace context, as headers. */
 export type TraceHeaders = { traceparent?: string; tracestate?: string };
 
-export interface Span {
+interface Span {
   /** What the agent is sent. */
   headers: TraceHeaders;
   end(record: CallRecord): void;

@@ -50,7 +50,7 @@ export function resourceOf(piece: Piece, uri: string): ReadResourceResult["conte
   return { uri, mimeType: piece.mediaType, ...body };
 }
 
-export interface Page {
+interface Page {
   block: ContentBlock;
   /** Absent on the last page. */
   nextOffset?: number;

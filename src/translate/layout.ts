@@ -8,7 +8,7 @@ export interface Budgets {
 }
 
 /** How a result shows one piece. */
-export type Placement =
+type Placement =
   | { kind: "whole"; piece: Piece }
   /** A link, after the first `head` characters. A bundle stands for the pieces `from` that index on. */
   | { kind: "link"; piece: Piece; head: number; from?: number };

@@ -19,7 +19,7 @@ export type Reply =
 
 export type Refused = "declined" | "dismissed";
 
-export type Move =
+type Move =
   | { kind: "send"; pause: Pause; parts: Part[] }
   /** Nothing is to be sent. `past` is a pause that the caller is done with, and so waits to see end. */
   | { kind: "follow"; past?: Pause }

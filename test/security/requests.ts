@@ -1,7 +1,7 @@
 import { TOKEN } from "../support/bridge.ts";
 import { rpc, turnOf } from "../support/clients.ts";
 
-export const PING = JSON.stringify({ jsonrpc: "2.0", id: 1, method: "ping" });
+const PING = JSON.stringify({ jsonrpc: "2.0", id: 1, method: "ping" });
 
 /** A request as an older client sends it, for tests of what comes before MCP. A `null` token sends none. */
 export function post({ url }, { token = TOKEN, headers, body = PING } = {}) {

@@ -14,7 +14,7 @@ import type { Terminal } from "../terminal.ts";
 import { NO_LIMIT } from "./dialogue.ts";
 
 /** What the command line asks of the agent. */
-export interface AskRequest {
+interface AskRequest {
   parts: Part[];
   task?: string;
   context?: string;
