@@ -1,5 +1,13 @@
 import { BridgeError } from "../core/errors.ts";
-import { isObject, type JsonObject, listOf, objectOf, stringOf, stringsOf } from "../core/json.ts";
+import {
+  isObject,
+  type JsonObject,
+  objectOf,
+  objectsOf,
+  spellingOf,
+  stringOf,
+  stringsOf,
+} from "../core/json.ts";
 
 export type Binding = "jsonrpc" | "rest" | "grpc";
 export type Version = "1.0" | "0.3";
@@ -58,9 +66,9 @@ export function parseCard(json: unknown): Card {
     description: stringOf(json.description),
     interfaces: interfacesOf(json),
     streams: capabilities?.streaming === true || stringsOf(json.capabilities).includes("streaming"),
-    requiredExtensions: listOf(capabilities?.extensions)
-      .filter(isObject)
-      .flatMap(({ uri, required }) => (required === true && stringOf(uri)) || []),
+    requiredExtensions: objectsOf(capabilities?.extensions).flatMap(
+      ({ uri, required }) => (required === true && stringOf(uri)) || [],
+    ),
     inputModes,
     skills: skills.map((skill, index) => readSkill(skill, index, inputModes)),
     json,
@@ -73,9 +81,8 @@ function notACard(problem: string): BridgeError {
 
 function readSkill(skill: JsonObject, index: number, defaultModes: string[]): Skill {
   const inputModes = stringsOf(skill.inputModes ?? skill.input_modes);
-  const id = typeof skill.id === "number" ? String(skill.id) : stringOf(skill.id);
   return {
-    id: id ?? stringOf(skill.name) ?? `skill-${index + 1}`,
+    id: spellingOf(skill.id) ?? stringOf(skill.name) ?? `skill-${index + 1}`,
     name: stringOf(skill.name),
     description: stringOf(skill.description),
     examples: stringsOf(skill.examples),
@@ -84,20 +91,19 @@ function readSkill(skill: JsonObject, index: number, defaultModes: string[]): Sk
 }
 
 function interfacesOf(card: JsonObject): Interface[] {
-  const listed = (value: unknown) => listOf(value).filter(isObject);
-  const current = listed(card.supportedInterfaces ?? card.supported_interfaces).map((entry) =>
+  const current = objectsOf(card.supportedInterfaces ?? card.supported_interfaces).map((entry) =>
     readInterface(entry, versionOf(entry.protocolVersion ?? entry.protocol_version ?? card.protocolVersion)),
   );
   if (current.length > 0 && !stringOf(card.url)) return current;
   // What is laid out the old way is served by an old SDK, whatever version the card claims.
   const main = { url: card.url, transport: card.preferredTransport ?? card.preferred_transport };
-  const others = listed(card.additionalInterfaces ?? card.additional_interfaces);
-  const old = [...listed(card.interfaces), main, ...others].map((entry) => readInterface(entry, "0.3"));
+  const others = objectsOf(card.additionalInterfaces ?? card.additional_interfaces);
+  const old = [...objectsOf(card.interfaces), main, ...others].map((entry) => readInterface(entry, "0.3"));
   return [...current, ...old];
 }
 
 function versionOf(value: unknown): Version {
-  return /^v?0\./.test(typeof value === "number" ? String(value) : (stringOf(value) ?? "")) ? "0.3" : "1.0";
+  return /^v?0\./.test(spellingOf(value) ?? "") ? "0.3" : "1.0";
 }
 
 function readInterface(entry: JsonObject, version: Version): Interface {

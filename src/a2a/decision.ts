@@ -1,5 +1,5 @@
 import { BridgeError } from "../core/errors.ts";
-import { type JsonObject, nestsTooDeep, objectOf, parseJson } from "../core/json.ts";
+import { objectOf, parseShallowJson } from "../core/json.ts";
 import { type Part, textsOf } from "./model.ts";
 
 const YES =
@@ -17,7 +17,9 @@ const NO_WITH_REASON = /^\s*(no|denied|declined|rejected)\s*([,.;:!]|-\s)/i;
 export function asDecision(answer: Part[], field: string): Part[] {
   const given = answer.find((part) => part.kind === "data");
   const text = textsOf(answer).join("\n");
-  const data = given ? objectOf(given.data) : (objectIn(text) ?? { [field]: verdictOf(text) });
+  const data = given
+    ? objectOf(given.data)
+    : (objectOf(parseShallowJson(text)) ?? { [field]: verdictOf(text) });
   // A response to one of several tool calls holds its decision one level down.
   if (typeof (data?.[field] ?? objectOf(data?.response)?.[field]) !== "boolean") {
     throw new BridgeError(
@@ -26,10 +28,6 @@ export function asDecision(answer: Part[], field: string): Part[] {
     );
   }
   return given ? answer : [{ kind: "data", data }, ...answer.filter((part) => part.kind !== "text")];
-}
-
-function objectIn(text: string): JsonObject | undefined {
-  return objectOf(nestsTooDeep(text) ? undefined : parseJson(text));
 }
 
 function verdictOf(text: string): boolean | undefined {

@@ -1,5 +1,5 @@
 import { BridgeError } from "../core/errors.ts";
-import { isObject, type JsonObject, listOf, objectOf, stringOf } from "../core/json.ts";
+import { isObject, type JsonObject, objectOf, objectsOf, spellingOf, stringOf } from "../core/json.ts";
 import { clip } from "../core/text.ts";
 import { asideOf } from "./asides.ts";
 import {
@@ -37,8 +37,8 @@ export function readEvent(event: unknown): AgentEvent | undefined {
       .find(Boolean);
 
   const aside = asideOf(event.metadata);
-  const id = idOf(event.id);
-  const taskId = idOf(event.taskId ?? event.task_id);
+  const id = spellingOf(event.id);
+  const taskId = spellingOf(event.taskId ?? event.task_id);
   const contextId = contextOf(event) ?? "";
   if (isObject(event.artifact)) {
     const artifact = readArtifact(event.artifact, "", aside);
@@ -67,16 +67,8 @@ function hasParts(value: JsonObject): boolean {
   return Array.isArray(value.parts ?? value.content) || (value.role !== undefined && "messageId" in value);
 }
 
-function idOf(value: unknown): string | undefined {
-  return typeof value === "number" ? String(value) : stringOf(value);
-}
-
 function contextOf(value: JsonObject): string | undefined {
-  return idOf(value.contextId ?? value.context_id ?? value.sessionId);
-}
-
-function objectsOf(value: unknown): JsonObject[] {
-  return listOf(value).filter(isObject);
+  return spellingOf(value.contextId ?? value.context_id ?? value.sessionId);
 }
 
 function readTask(task: JsonObject, id: string, contextId: string): Task {
@@ -111,7 +103,7 @@ function stateNamed(spelt: string) {
 
 function readStatus(value: unknown, aside?: Aside): Status {
   const { state: given, message, timestamp } = objectOf(value) ?? { state: value };
-  const spelt = idOf(given) ?? "TASK_STATE_UNSPECIFIED";
+  const spelt = spellingOf(given) ?? "TASK_STATE_UNSPECIFIED";
   const state = typeof given === "number" ? NUMBERED_STATES[given - 1] : stateNamed(spelt);
   const said = typeof message === "string" ? { parts: [message] } : objectOf(message);
   return {
@@ -121,12 +113,15 @@ function readStatus(value: unknown, aside?: Aside): Status {
   };
 }
 
+/** As 0.3, 1.0 and protobuf's numbering spell it. */
+const USER_ROLE = /^(role_)?user$|^1$/i;
+
 function readMessage(message: JsonObject, aside?: Aside): Message {
   return {
-    id: idOf(message.messageId ?? message.message_id) ?? "",
-    role: /^(role_)?user$|^1$/i.test(idOf(message.role) ?? "") ? "user" : "agent",
+    id: spellingOf(message.messageId ?? message.message_id) ?? "",
+    role: USER_ROLE.test(spellingOf(message.role) ?? "") ? "user" : "agent",
     parts: readParts(message.parts ?? message.content, asideOf(message.metadata) ?? aside),
-    taskId: idOf(message.taskId ?? message.task_id),
+    taskId: spellingOf(message.taskId ?? message.task_id),
     contextId: contextOf(message),
     metadata: objectOf(message.metadata),
   };
@@ -147,7 +142,7 @@ function readArtifacts(value: unknown): Artifact[] {
 
 function readArtifact(artifact: JsonObject, fallbackId: string, aside?: Aside): Artifact {
   return {
-    id: idOf(artifact.artifactId ?? artifact.artifact_id ?? artifact.id) ?? fallbackId,
+    id: spellingOf(artifact.artifactId ?? artifact.artifact_id ?? artifact.id) ?? fallbackId,
     name: stringOf(artifact.name),
     parts: readParts(artifact.parts, asideOf(artifact.metadata) ?? aside),
   };

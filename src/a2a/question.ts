@@ -1,4 +1,4 @@
-import { isObject, type JsonObject, listOf, nestsTooDeep, objectOf, parseJson } from "../core/json.ts";
+import { isObject, type JsonObject, listOf, objectOf, parseShallowJson } from "../core/json.ts";
 import { asDecision } from "./decision.ts";
 import type { Artifact, Part, Task } from "./model.ts";
 import { respondTo, type ToolCall, toolCallsIn } from "./tool-calls.ts";
@@ -69,7 +69,7 @@ function asResume(part: Part): Part {
 function schemaIn(data: JsonObject): JsonObject | undefined {
   const named = Object.entries(data).flatMap(([key, value]) => {
     if (!/schema$|^form$/i.test(key) || key === "$schema") return [];
-    return [typeof value === "string" && !nestsTooDeep(value) ? parseJson(value) : value];
+    return [typeof value === "string" ? parseShallowJson(value) : value];
   });
   return [data, ...named].filter(isObject).find(({ type = "object", properties }) => {
     return type === "object" && isObject(properties) && Object.values(properties).every(isObject);

@@ -3,6 +3,7 @@ import { LRUCache } from "lru-cache";
 import { BridgeError } from "../core/errors.ts";
 import { MAX_REPLY_BYTES } from "../core/limits.ts";
 import { tampered } from "../handles/keyring.ts";
+import { LINK_PREFIX } from "../handles/seal.ts";
 import { piecesIn } from "../translate/answer.ts";
 import { linkBlock, wholeBlock } from "../translate/content.ts";
 import { type Budgets, layOut } from "../translate/layout.ts";
@@ -12,7 +13,6 @@ import type { Call, Turn } from "./call.ts";
 import type { Tickets } from "./tickets.ts";
 import { secondLook, wholeSaid } from "./turns.ts";
 
-const LINK_PREFIX = "a2a://artifact/";
 const PAGING_IDLE_MS = 60_000;
 
 /** A piece that a result shows only in part, or only describes. */

@@ -4,6 +4,7 @@ import type { Claims, TaskRef } from "../handles/claims.ts";
 import type { Keyring } from "../handles/keyring.ts";
 import { seal, unseal } from "../handles/seal.ts";
 import type { Meters } from "../telemetry/telemetry.ts";
+import { isOpen } from "../translate/phase.ts";
 import type { Call, Ticket, Turn } from "./call.ts";
 import type { Directory } from "./directory.ts";
 
@@ -45,7 +46,7 @@ export class Tickets {
   /** The `contextId` to show. While a task is open it is the task's handle, so that a sign-in can be guarded. */
   sealConversation(call: Call, { agent, phase, ticket, contextId }: Turn): string | undefined {
     if (!contextId) return undefined;
-    if (ticket && (phase.kind === "working" || phase.kind === "paused")) return ticket.handle;
+    if (ticket && isOpen(phase)) return ticket.handle;
     const times = { createdAt: Date.now(), expiresAt: this.#expiry() };
     return this.#seal(call, { kind: "conversation", agent: agent.id, contextId, ...times });
   }

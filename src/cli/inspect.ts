@@ -6,7 +6,7 @@ import { oauthCaller, SHARED_CALLER } from "../core/caller.ts";
 import { BridgeError, type Reason } from "../core/errors.ts";
 import { stringOf } from "../core/json.ts";
 import { Keyring } from "../handles/keyring.ts";
-import { unseal } from "../handles/seal.ts";
+import { LINK_PREFIX, unseal } from "../handles/seal.ts";
 import { EXIT, UsageError } from "./exit.ts";
 import { jsonText, oneLine, printer, type Terminal } from "./terminal.ts";
 
@@ -44,11 +44,9 @@ export function inspect(handle: string, flags: Flags, { env, stdout }: Terminal)
     );
   }
   const keyring = new Keyring(sealKeyOf(settings, env), settings.stateKeyPrevious);
-  const inspection = open(
-    keyring,
-    handle.trim().replace(/^a2a:\/\/artifact\//, ""),
-    ownerOf(flags, settings),
-  );
+  const given = handle.trim();
+  const sealed = given.startsWith(LINK_PREFIX) ? given.slice(LINK_PREFIX.length) : given;
+  const inspection = open(keyring, sealed, ownerOf(flags, settings));
 
   const print = printer(stdout, env);
   const { opens, problem, ...facts } = inspection;

@@ -1,6 +1,7 @@
 import { isIPv6 } from "node:net";
 import * as z from "zod";
 import { isLoopback } from "../core/hosts.ts";
+import { MAX_TIMER_MS } from "../core/limits.ts";
 import { PRODUCT } from "../core/product.ts";
 
 interface Help {
@@ -18,8 +19,6 @@ function setting<T extends z.ZodType>(schema: T, text: Help): T {
   return schema;
 }
 
-/** Timers misfire above this. */
-export const MAX_TIMER_MS = 2 ** 31 - 1;
 const DAY_MS = 86_400_000;
 
 function whole(min: number, max: number) {

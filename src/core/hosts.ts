@@ -3,6 +3,16 @@ export function isLoopback(hostname: string): boolean {
   return /^(localhost|127(\.\d{1,3}){3}|\[::1\]|::1)$/i.test(hostname);
 }
 
+/** Where a client on this machine reaches a server that is bound to `host`. */
+export function localAddressOf(host: string): string {
+  return host === "0.0.0.0" || host === "::" ? "127.0.0.1" : host;
+}
+
+export function mcpUrlAt(host: string, port: number | undefined): string {
+  const bareIpv6 = host.includes(":") && !host.startsWith("[");
+  return `http://${bareIpv6 ? `[${host}]` : host}:${port}/mcp`;
+}
+
 /** A URL for logs and errors. Its query is left out, because keys travel there. */
 export function shown(url: URL): string {
   return url.origin + url.pathname;

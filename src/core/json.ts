@@ -15,8 +15,17 @@ export function stringOf(value: unknown): string | undefined {
   return typeof value === "string" && value !== "" ? value : undefined;
 }
 
+/** Text that is not empty, or a number as text: ids and versions come both ways. */
+export function spellingOf(value: unknown): string | undefined {
+  return typeof value === "number" ? String(value) : stringOf(value);
+}
+
 export function listOf(value: unknown): unknown[] {
   return Array.isArray(value) ? value : [];
+}
+
+export function objectsOf(value: unknown): JsonObject[] {
+  return listOf(value).filter(isObject);
 }
 
 export function stringsOf(value: unknown): string[] {
@@ -32,8 +41,17 @@ export function parseJson(text: string): unknown {
   }
 }
 
+/** For outside text that only might be JSON. What nests too deep counts as not being JSON. */
+export function parseShallowJson(text: string): unknown {
+  return nestsTooDeep(text) ? undefined : parseJson(text);
+}
+
 const QUOTE = 0x22;
 const BACKSLASH = 0x5c;
+const OPEN_BRACKET = 0x5b;
+const CLOSE_BRACKET = 0x5d;
+const OPEN_BRACE = 0x7b;
+const CLOSE_BRACE = 0x7d;
 
 /** Works on the text, because parsing megabytes of brackets is itself the harm. */
 export function nestsTooDeep(text: string): boolean {
@@ -41,8 +59,8 @@ export function nestsTooDeep(text: string): boolean {
   for (let at = 0; at < text.length; at++) {
     const char = text.charCodeAt(at);
     if (char === QUOTE) at = endOfString(text, at);
-    else if (char === 0x5b || char === 0x7b) depth++;
-    else if (char === 0x5d || char === 0x7d) depth--;
+    else if (char === OPEN_BRACKET || char === OPEN_BRACE) depth++;
+    else if (char === CLOSE_BRACKET || char === CLOSE_BRACE) depth--;
     if (depth > MAX_JSON_DEPTH) return true;
   }
   return false;

@@ -2,6 +2,9 @@ import { BridgeError } from "../core/errors.ts";
 import { type Claims, decodeClaims, encodeClaims } from "./claims.ts";
 import type { Keyring } from "./keyring.ts";
 
+/** An artifact link is this, then a handle. */
+export const LINK_PREFIX = "a2a://artifact/";
+
 export function seal(keyring: Keyring, claims: Claims, callerId: string): string {
   return keyring.seal(encodeClaims(claims), callerId);
 }

@@ -1,6 +1,7 @@
 import type { Access } from "../config/access.ts";
 import { ConfigError } from "../config/error.ts";
 import { codeOf } from "../core/errors.ts";
+import { localAddressOf, mcpUrlAt } from "../core/hosts.ts";
 import { settlesWithin } from "../core/time.ts";
 import { createEndpoint, type Services } from "../mcp/endpoint.ts";
 import type { Metrics } from "../telemetry/metrics.ts";
@@ -50,9 +51,8 @@ export async function listen(services: Services, access: Access, metrics: Metric
     await endpoint.closeListeners();
     await server.stop(true);
   };
-  const reachable = host === "0.0.0.0" || host === "::" ? "127.0.0.1" : host;
   return {
-    url: `http://${reachable.includes(":") ? `[${reachable}]` : reachable}:${server.port}/mcp`,
+    url: mcpUrlAt(localAddressOf(host), server.port),
     close,
     async drain(noticeMs, limitMs = MAX_DRAIN_MS) {
       const deadline = Date.now() + limitMs;

@@ -4,13 +4,13 @@ import { clip } from "../core/text.ts";
 import { describe } from "../translate/content.ts";
 import type { Form } from "../translate/form.ts";
 import type { Pause } from "../translate/pause.ts";
+import { isOpen } from "../translate/phase.ts";
 import type { Facts } from "./facts.ts";
 
 /** The last block of a result, written for a model: the state in words, then the exact next call. */
 export function closingOf(turn: Turn, facts: Facts, cuts: Cut[], afterCancel: boolean): string {
-  const open = turn.phase.kind === "working" || turn.phase.kind === "paused";
   return [
-    afterCancel && open && "The agent was asked to stop, and has not.",
+    afterCancel && isOpen(turn.phase) && "The agent was asked to stop, and has not.",
     stateOf(turn, facts),
     turn.said.partial && "This answer is partial: the agent did not give back its beginning.",
     cutNote(cuts),

@@ -1,8 +1,8 @@
 import type { CallToolResult, InputRequiredResult } from "@modelcontextprotocol/server";
 import { type Ticket, type Turn, type Wait, waitOf } from "../bridge/call.ts";
-import { MAX_TIMER_MS } from "../config/settings.ts";
 import { BridgeError } from "../core/errors.ts";
 import type { JsonObject } from "../core/json.ts";
+import { MAX_TIMER_MS } from "../core/limits.ts";
 import { type Elicitation, elicitationOf, inputRequestsOf, replyOf, replyTo } from "./elicitation.ts";
 import { protocolError } from "./errors.ts";
 import type { Exchange } from "./exchange.ts";

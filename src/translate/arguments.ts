@@ -55,11 +55,11 @@ export function parseArguments<Schema extends z.ZodType>(
   const problems = parsed.error.issues
     .slice(0, 5)
     .map(({ path, message }) => `${path.join(".") || "arguments"}: ${message}`);
-  throw new BridgeError(
-    "invalid_input",
-    "The arguments are not valid, and nothing was sent.",
-    clip(problems.join("\n"), 1000),
-  );
+  throw invalidArguments(clip(problems.join("\n"), 1000));
+}
+
+export function invalidArguments(problems: string): BridgeError {
+  return new BridgeError("invalid_input", "The arguments are not valid, and nothing was sent.", problems);
 }
 
 const written = new WeakMap<z.ZodType, Tool["inputSchema"]>();

@@ -1,5 +1,4 @@
-import type { Message, Part, Task } from "../a2a/model.ts";
-import { textsOf } from "../a2a/model.ts";
+import { type Message, type Part, type Task, textsOf } from "../a2a/model.ts";
 import { type Question, questionOf } from "../a2a/question.ts";
 import { digest } from "../core/digest.ts";
 import { asksForCredential, type Form, formOf } from "./form.ts";

@@ -51,6 +51,10 @@ export function pauseIn(phase: Phase): Pause | undefined {
   return phase.kind === "working" ? phase.answered : undefined;
 }
 
+export function isOpen({ kind }: Phase): boolean {
+  return kind === "working" || kind === "paused";
+}
+
 export function hasEnded({ kind }: Phase): boolean {
   return kind === "completed" || kind === "failed" || kind === "canceled";
 }

@@ -6,7 +6,7 @@ import type { AgentConfig } from "../config/agent.ts";
 import { BridgeError } from "../core/errors.ts";
 import type { JsonObject } from "../core/json.ts";
 import { clip } from "../core/text.ts";
-import { inputSchemaOf, messageFields, messageParts, parseArguments } from "./arguments.ts";
+import { inputSchemaOf, invalidArguments, messageFields, messageParts, parseArguments } from "./arguments.ts";
 import { checkerFor } from "./schema.ts";
 import { toolNames } from "./tool-names.ts";
 
@@ -103,8 +103,7 @@ function typedInput(schema: JsonObject): Input {
           "This tool's input_schema is not a usable JSON Schema. Tell the operator.",
         );
       }
-      if (problem)
-        throw new BridgeError("invalid_input", "The arguments are not valid, and nothing was sent.", problem);
+      if (problem) throw invalidArguments(problem);
       return { parts: [{ kind: "data", data: given }] };
     },
   };

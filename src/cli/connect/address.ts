@@ -5,7 +5,7 @@ import type { Environment } from "../../config/load.ts";
 import { keptAt, tokenOf } from "../../config/secrets.ts";
 import type { Settings } from "../../config/settings.ts";
 import { codeOf } from "../../core/errors.ts";
-import { isLoopback } from "../../core/hosts.ts";
+import { isLoopback, localAddressOf, mcpUrlAt } from "../../core/hosts.ts";
 import type { Server } from "./clients.ts";
 
 /** `waitMs` is for a client that needs another limit than the bridge's own. */
@@ -21,10 +21,7 @@ export function endpointOf({ publicUrl, auth, host, port, allowedHosts }: Settin
     throw new ConfigError("BRIDGE_AUTH=oauth needs BRIDGE_PUBLIC_URL, this endpoint's URL.");
   if (port === 0)
     throw new ConfigError("BRIDGE_PORT is 0, which is any port. Name the one in use with --port.");
-  const name = isLoopback(host)
-    ? host
-    : (allowedHosts[0] ?? (/^(0\.0\.0\.0|::)$/.test(host) ? "127.0.0.1" : host));
-  return `http://${/^[^[].*:|^:/.test(name) ? `[${name}]` : name}:${port}/mcp`;
+  return mcpUrlAt(isLoopback(host) ? host : (allowedHosts[0] ?? localAddressOf(host)), port);
 }
 
 /** The token that a bridge with these settings has, or will have once it starts. `warn` hears of a new one. */

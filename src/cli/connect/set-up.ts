@@ -1,5 +1,6 @@
 import { type Environment, type Flags, givenSettings } from "../../config/load.ts";
-import { MAX_TIMER_MS, type Settings } from "../../config/settings.ts";
+import type { Settings } from "../../config/settings.ts";
+import { MAX_TIMER_MS } from "../../core/limits.ts";
 import { PRODUCT } from "../../core/product.ts";
 import type { Client, Server } from "./clients.ts";
 
