@@ -40,11 +40,15 @@ function verdictOf(text: string): boolean | undefined {
     .filter((word) => word && !FILLER.test(word))
     .map(signOf)
     .join("");
-  if (/^\++$/.test(signs)) return true;
-  // "No", "don't" and "no, do not proceed" refuse. "Yes, cancel it" and "don't stop" could mean either.
-  return /^(-+|-*!\+*)$/.test(signs) ? false : undefined;
+  if (APPROVING_SIGNS.test(signs)) return true;
+  return REFUSING_SIGNS.test(signs) ? false : undefined;
 }
 
+const APPROVING_SIGNS = /^\++$/;
+/** "No", "don't" and "no, do not proceed" refuse. "Yes, cancel it" and "don't stop" could mean either. */
+const REFUSING_SIGNS = /^(-+|-*!\+*)$/;
+
+/** A word as a yes, a no, a negation, or anything else. */
 function signOf(word: string): "+" | "-" | "!" | "?" {
   if (YES.test(word)) return "+";
   if (NO.test(word)) return "-";

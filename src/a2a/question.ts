@@ -51,9 +51,10 @@ const CONFIRMATION = {
 
 function toolCallQuestion(parts: Part[], calls: ToolCall[]): Question {
   const confirms = calls.every(({ name }) => name.endsWith("request_confirmation"));
+  const soleArguments = calls.length === 1 ? calls[0]?.args : undefined;
   return {
     parts,
-    schema: confirms ? CONFIRMATION : calls.length === 1 ? schemaIn(calls[0]?.args ?? {}) : undefined,
+    schema: confirms ? CONFIRMATION : soleArguments && schemaIn(soleArguments),
     wantsCredential: calls.some(({ name }) => name.endsWith("request_credential")),
     wrap: (answer) => respondTo(calls, confirms ? asDecision(answer, "confirmed") : answer),
   };

@@ -88,6 +88,9 @@ const NO_SUCH_TASK =
 const NO_SUCH_ROUTE =
   /^$|^\W*(404\W*)?((page|resource) )?not.?found|\b(route|path|url|endpoint|method|handler|POST|GET|static resource|no message)\b/i;
 
+const STILL_BUSY = /\b(still|already) (executing|running|processing|being processed|in progress)/i;
+
+/** `name` is A2A's name for the error, or empty. `how` is the code or status, for the message. */
 export function namedRefusal(name: string, status: number, said: string, how: string): Refusal {
   const refusal = (kind: Kind, reason: Reason, message: string) => new Refusal(kind, reason, message, said);
   if (status === 401 || status === 403) {
@@ -100,10 +103,7 @@ export function namedRefusal(name: string, status: number, said: string, how: st
   }
   // A gateway cannot know that a request was not processed, whatever it says.
   const fromGateway = status === 502 || status === 504;
-  if (
-    !fromGateway &&
-    /\b(still|already) (executing|running|processing|being processed|in progress)/i.test(said)
-  ) {
+  if (!fromGateway && STILL_BUSY.test(said)) {
     return refusal("busy", "agent_error", "The agent is still busy with this task. Try again shortly.");
   }
   switch (status === 501 && !name ? "UNSUPPORTED_OPERATION" : name) {

@@ -60,11 +60,15 @@ function addressOf(offer: Interface | undefined, binding: Binding, config: Agent
   return url;
 }
 
+/** All that comes before the path. `host:8080/rpc`, `:8080/rpc` and `http://:8080/rpc` occur, and `URL` misreads them. */
+const AUTHORITY = /^(?:[a-z]+:\/\/[^/?#]*|[^/?#]*:\d+(?=[/?#]|$))/i;
+const CARD_PATH = /\.json$|\/\.well-known\//;
+const CARD_FILE_OR_SLASH = /\/(\.well-known\/.*|[^/]*\.json)?$/;
+
 function httpAddress(text: string, base: URL): URL {
-  const folder = new URL(`${base.origin}${base.pathname.replace(/\/(\.well-known\/.*|[^/]*\.json)?$/, "")}/`);
-  if (!text) return /\.json$|\/\.well-known\//.test(base.pathname) ? folder : base;
-  // `host:8080/rpc`, `:8080/rpc` and `http://:8080/rpc` all occur, and none parses as it is meant.
-  const authority = /^(?:[a-z]+:\/\/[^/?#]*|[^/?#]*:\d+(?=[/?#]|$))/i.exec(text)?.[0];
+  const folder = new URL(`${base.origin}${base.pathname.replace(CARD_FILE_OR_SLASH, "")}/`);
+  if (!text) return CARD_PATH.test(base.pathname) ? folder : base;
+  const authority = AUTHORITY.exec(text)?.[0];
   const named = URL.parse(text, folder.href);
   if (named && isAnotherPublicHost(named, base)) return named;
   const { pathname, search } =
@@ -90,10 +94,12 @@ function withScheme(address: string, protocol: string): URL | null {
   return URL.parse(/^https?:\/\//i.test(address) ? address : `${protocol}//${address}`);
 }
 
+const WILDCARD_OR_LOCAL = /^(0|169\.254)\.[\d.]+$|^\[(::|fe[89ab])|\.localhost$/;
+
 /** Not the agent's view of itself: no loopback, wildcard or link-local address, and no container's name. */
 function isAnotherPublicHost({ protocol, hostname }: URL, base: URL): boolean {
   if (protocol !== "https:" || hostname === base.hostname) return false;
   const name = hostname.replace(/\.$/, "");
-  if (isLoopback(name) || /^(0|169\.254)\.[\d.]+$|^\[(::|fe[89ab])|\.localhost$/.test(name)) return false;
+  if (isLoopback(name) || WILDCARD_OR_LOCAL.test(name)) return false;
   return name.includes(".") || name.startsWith("[");
 }

@@ -8,7 +8,7 @@ import { readText } from "./fetch.ts";
 
 const ASSUMED_LIFETIME_S = 300;
 const RENEWAL_MARGIN_MS = 30_000;
-const MAX_REPLY_BYTES = 1024 * 1024;
+const MAX_TOKEN_REPLY_BYTES = 1024 * 1024;
 /** Only a registered error code is repeated, since anything else from the issuer may echo a secret. */
 const REGISTERED_ERROR =
   /^(invalid_(request|client|grant|scope|target)|unauthorized_client|unsupported_grant_type|access_denied)$/;
@@ -57,19 +57,9 @@ export class TokenEndpoint {
     return withDeadline(this.timeoutMs, timedOut, undefined, async (signal) => {
       const askedAt = Date.now();
       const options = { signal, [oauth.allowInsecureRequests]: true };
-      const reply = await this.#inEitherWay(async (way) =>
-        replyOf(
-          await oauth.genericTokenEndpointRequest(
-            this.#server,
-            this.#client,
-            way,
-            grant,
-            parameters,
-            options,
-          ),
-          signal,
-        ),
-      ).catch(() => {
+      const post = (way: oauth.ClientAuth) =>
+        oauth.genericTokenEndpointRequest(this.#server, this.#client, way, grant, parameters, options);
+      const reply = await this.#inEitherWay(async (way) => replyOf(await post(way), signal)).catch(() => {
         signal.throwIfAborted();
         throw this.#unavailable();
       });
@@ -77,7 +67,7 @@ export class TokenEndpoint {
     });
   }
 
-  /** Issuers refuse the wrong way under many names, so until one way has worked, most refusals are a cue. */
+  /** Issuers refuse the wrong way under many names, so until one way has worked, most refusals get the other. */
   async #inEitherWay(post: (way: oauth.ClientAuth) => Promise<Reply>): Promise<Reply> {
     const [usual, other] = this.#ways;
     const first = await post(usual);
@@ -131,7 +121,7 @@ type Reply = Awaited<ReturnType<typeof replyOf>>;
 
 /** The library's own reader would reject an ID token beside the access token, as it cannot know its issuer. */
 async function replyOf(response: Response, signal: AbortSignal) {
-  const fields = objectOf(parseJson(await readText(response, MAX_REPLY_BYTES, signal))) ?? {};
+  const fields = objectOf(parseJson(await readText(response, MAX_TOKEN_REPLY_BYTES, signal))) ?? {};
   const error = REGISTERED_ERROR.exec(stringOf(fields.error) ?? "")?.[0];
   return { status: response.status, error, fields };
 }

@@ -5,7 +5,7 @@ import { assemble } from "./assemble.ts";
 import { EXIT } from "./exit.ts";
 import type { Terminal } from "./terminal.ts";
 
-/** Long enough for waiting calls to write their handles, and for abandoned ones to log theirs. */
+/** Long enough for waiting calls to write their handles after a signal, and for dropped ones to be logged. */
 const PARTING_MS = 50;
 
 export async function stdio(named: string[], flags: Flags, terminal: Terminal): Promise<number> {

@@ -4,6 +4,12 @@ import { isSecure } from "./settings.ts";
 
 export const MAX_TOOL_NAME = 46;
 const GENERIC_TOOL = /^a2a_(ask|task|cancel|card|artifact)$/;
+/** RFC 9110, section 5.6.2. */
+const HEADER_NAME = /^[\w!#$%&'*+.^`|~-]+$/;
+/** RFC 6749, section 3.3. */
+const SCOPE = /^[!#-[\]-~]+$/;
+/** Visible ASCII with no comma, since extensions are sent as one comma-separated header. */
+const EXTENSION_URI = /^[!-+\--~]+$/;
 
 function fields<T extends z.ZodRawShape>(shape: T) {
   const known = Object.keys(shape);
@@ -67,16 +73,12 @@ export const agentSchema = fields({
   ),
   base_url: httpUrl,
   headers: z
-    .record(
-      z.string().regex(/^[\w!#$%&'*+.^`|~-]+$/),
-      text.regex(/^[\t -~]*$/, "must be one line of printable ASCII"),
-      {
-        error: (issue) =>
-          issue.code === "invalid_key"
-            ? "has a name that is not a valid header name. Write each as Name: value"
-            : undefined,
-      },
-    )
+    .record(z.string().regex(HEADER_NAME), text.regex(/^[\t -~]*$/, "must be one line of printable ASCII"), {
+      error: (issue) =>
+        issue.code === "invalid_key"
+          ? "has a name that is not a valid header name. Write each as Name: value"
+          : undefined,
+    })
     .default({}),
   endpoint: z
     .union([httpUrl, text.regex(/^[\w.:[\]-]+:\d+$/)], "must be a URL, or host:port for gRPC")
@@ -90,9 +92,9 @@ export const agentSchema = fields({
     .pipe(z.enum(["1.0", "0.3"]))
     .optional(),
   start: z.enum(["detach", "stream"]).optional(),
-  extensions: z.array(text.regex(/^[!-+\--~]+$/, "must be a URI")).default([]),
+  extensions: z.array(text.regex(EXTENSION_URI, "must be a URI")).default([]),
   resume_after_auth: yesOrNo.default(false),
-  required_scope: text.regex(/^[!#-[\]-~]+$/, "must be one scope, with no spaces").optional(),
+  required_scope: text.regex(SCOPE, "must be one scope, with no spaces").optional(),
   oauth: oauth.optional(),
   skills: z.record(z.string(), skill).default({}),
 });

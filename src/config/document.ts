@@ -11,6 +11,9 @@ const SLIPS: [RegExp, string][] = [
   [/[:,[]\s*\$\{/, "Put quotes around a value that reads the environment."],
 ];
 
+/** `${NAME}`, or `$${NAME}` for that text itself. */
+const REFERENCE = /\$(\$?)\{([^}]*)\}/g;
+
 /**
  * Reads an agent list in YAML, and so in JSON. Outside `input_schema`, every value stays the text that was
  * typed, or `version: 1.0` and a key of `00123` would change on the way in. An empty field is left out.
@@ -44,19 +47,16 @@ export function parseDocument(typed: string, source: string, env: Environment): 
     },
     Scalar(role, node, path) {
       if (role === "key" || (typeof node.value !== "string" && inSchema(path))) return;
-      node.value = (node.source ?? "").replace(
-        /\$(\$?)\{([^}]*)\}/g,
-        (match, escaped: string, name: string) => {
-          if (escaped) return match.slice(1);
-          const at = node.range?.[0] ?? 0;
-          // A shell's default value would otherwise go to the agent as it stands.
-          if (!/^\w+$/.test(name))
-            throw fail(at, `only \${NAME} is read from the environment. For the text itself, double the $.`);
-          const value = env[name];
-          if (!value?.trim()) throw fail(at, `the environment variable ${name} is not set.`);
-          return value;
-        },
-      );
+      node.value = (node.source ?? "").replace(REFERENCE, (match, escaped: string, name: string) => {
+        if (escaped) return match.slice(1);
+        const at = node.range?.[0] ?? 0;
+        // A shell's default value would otherwise go to the agent as it stands.
+        if (!/^\w+$/.test(name))
+          throw fail(at, `only \${NAME} is read from the environment. For the text itself, double the $.`);
+        const value = env[name];
+        if (!value?.trim()) throw fail(at, `the environment variable ${name} is not set.`);
+        return value;
+      });
     },
   });
   try {

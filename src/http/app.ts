@@ -45,7 +45,7 @@ export async function createApp(services: Services, endpoint: Endpoint, access: 
     if (caller instanceof Response) return caller;
     if (request.method !== "POST")
       return text(405, "This endpoint has no sessions, and takes only POST.", { Allow: "POST" });
-    const wait = waitOf(request, settings.waitMs);
+    const wait = waitMsOf(request, settings.waitMs);
     if (wait instanceof Response) return wait;
     const body = await readBody(request);
     return body instanceof Response ? body : endpoint.serve(request, body.json, { caller, waitMs: wait });
@@ -57,37 +57,27 @@ export async function createApp(services: Services, endpoint: Endpoint, access: 
       ? new Response(null, { status: 204 })
       : Response.json(identity.metadata);
   });
-  const scraper = settings.metricsToken
-    ? tokenIdentity(settings.metricsToken)
-    : access.mode === "oauth"
-      ? undefined
-      : identity;
+  // Under OAuth any caller has a token, and the metrics name agents that it may not see.
+  const fallback = access.mode === "oauth" ? undefined : identity;
+  const scraper = settings.metricsToken ? tokenIdentity(settings.metricsToken) : fallback;
   const scrape = (request: Request) => scraped(request, scraper, services, metrics);
+  const scrapeNeedsNoToken = access.mode === "none" && !settings.metricsToken;
+  const alive = () => Response.json({ status: "ok" });
+  const ready = () => (bridge.draining ? Response.json({ status: "draining" }, { status: 503 }) : alive());
 
   return new Elysia()
     .all("/mcp", mcp, RAW)
     .all("/", mcp, RAW)
-    .get(
-      "/healthz",
-      open(() => Response.json({ status: "ok" })),
-    )
-    .get(
-      "/readyz",
-      open(() =>
-        Response.json(
-          { status: bridge.draining ? "draining" : "ok" },
-          { status: bridge.draining ? 503 : 200 },
-        ),
-      ),
-    )
-    .get("/metrics", scraper === identity && access.mode === "none" ? gated(scrape) : open(scrape))
+    .get("/healthz", open(alive))
+    .get("/readyz", open(ready))
+    .get("/metrics", scrapeNeedsNoToken ? gated(scrape) : open(scrape))
     .all(METADATA_PATH, metadata, RAW)
     .all(`${METADATA_PATH}/*`, metadata, RAW)
     .all("/*", gated(notFound), RAW);
 }
 
 /** `?wait_ms=` lets one client have its own limit. */
-function waitOf({ url }: Request, fallback: number): number | Response {
+function waitMsOf({ url }: Request, fallback: number): number | Response {
   const given = url.includes("?") ? new URL(url).searchParams.get("wait_ms") : null;
   if (!given) return fallback;
   const parsed = waitMs.safeParse(given);

@@ -14,7 +14,7 @@ export function reportProgress({ call, request, settings }: Exchange): () => voi
   let allowance = BURST;
   let sentAt = Date.now();
   let announced: string | undefined;
-  let waiting: string | undefined;
+  let newest: string | undefined;
   let spacer: Timer | undefined;
   const heartbeat = setInterval(() => send("Still waiting for the agent"), settings.heartbeatMs);
 
@@ -33,7 +33,7 @@ export function reportProgress({ call, request, settings }: Exchange): () => voi
   }
 
   call.onProgress = (line) => {
-    waiting = line;
+    newest = line;
     if (spacer) return;
     allowance = Math.min(BURST, allowance + Math.floor((Date.now() - sentAt) / SPACING_MS));
     if (allowance > 0) {
@@ -42,7 +42,7 @@ export function reportProgress({ call, request, settings }: Exchange): () => voi
     }
     spacer = setTimeout(() => {
       spacer = undefined;
-      send(waiting ?? line);
+      send(newest ?? line);
     }, SPACING_MS);
   };
 

@@ -69,13 +69,18 @@ function edgesOf(line: Buffer): [head: Buffer, tail: Buffer] {
   return [line.subarray(0, EDGE_BYTES), line.subarray(-EDGE_BYTES)];
 }
 
+/** A message's own members stand before its first nested value and after its last. */
+const BEFORE_NESTING = /^\s*\{[^{[]*/;
+const AFTER_NESTING = /[^{}[\]]*\}\s*$/;
+const ID_MEMBER = /"id"\s*:\s*(-?\d+|"(?:[^"\\]|\\.)*")/;
+
 /** The id of a request that cannot be parsed. A response has no method, and its id is not the client's own. */
 function requestIdIn(line: Buffer): RequestId | undefined {
   const [head, tail] = edgesOf(line);
-  const before = /^\s*\{[^{[]*/.exec(head.toString())?.[0] ?? "";
-  const after = /[^{}[\]]*\}\s*$/.exec(tail.toString())?.[0] ?? "";
+  const before = BEFORE_NESTING.exec(head.toString())?.[0] ?? "";
+  const after = AFTER_NESTING.exec(tail.toString())?.[0] ?? "";
   const envelope = before + after;
   if (!envelope.includes('"method"')) return undefined;
-  const id = parseJson(/"id"\s*:\s*(-?\d+|"(?:[^"\\]|\\.)*")/.exec(envelope)?.[1] ?? "");
+  const id = parseJson(ID_MEMBER.exec(envelope)?.[1] ?? "");
   return typeof id === "string" || typeof id === "number" ? id : undefined;
 }

@@ -43,10 +43,14 @@ export async function callTool(exchange: Exchange, params: CallToolRequest["para
 async function runTool(exchange: Exchange, name: string, given: JsonObject): Promise<ToolResult> {
   const { bridge, catalog, tickets, settings, call, report } = exchange;
   const generic = GENERIC_TOOLS.get(name);
-  const listed = generic || settings.tools === "generic" ? undefined : await catalog.find(call, name);
-  if (generic || listed) report.tool = name;
-  if (generic) return generic.run(exchange, given);
+  if (generic) {
+    report.tool = name;
+    return generic.run(exchange, given);
+  }
+  const listed = settings.tools === "skills" ? await catalog.find(call, name) : undefined;
   if (!listed) throw new ProtocolError(ProtocolErrorCode.InvalidParams, `Unknown tool: ${clip(name, 100)}`);
+  // Only a name that exists is logged, since any other is the caller's own text.
+  report.tool = name;
 
   const { agent, tool } = listed;
   const { parts, contextId } = tool.read(given);

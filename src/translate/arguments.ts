@@ -5,6 +5,9 @@ import { BridgeError } from "../core/errors.ts";
 import type { JsonObject } from "../core/json.ts";
 import { clip } from "../core/text.ts";
 
+/** A `file:` URL, or a Windows path, whose drive letter parses as a scheme. */
+const LOCAL_PATH = /^\s*(file|[a-z]):/i;
+
 const file = z
   .strictObject({
     url: z.string().optional().describe("Where the agent can fetch the file. Not a local path."),
@@ -18,7 +21,7 @@ const file = z
       return z.NEVER;
     };
     if (url && !base64) {
-      const remote = URL.canParse(url) && !/^\s*(file|[a-z]):/i.test(url);
+      const remote = URL.canParse(url) && !LOCAL_PATH.test(url);
       return remote
         ? { kind: "url", url, name, mediaType }
         : refuse("url must be a URL. Send a local file as base64");

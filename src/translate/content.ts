@@ -1,7 +1,7 @@
 import type { ContentBlock, ReadResourceResult } from "@modelcontextprotocol/server";
 import { BridgeError } from "../core/errors.ts";
 import { clip, cutPoint, splitsCodePoint } from "../core/text.ts";
-import { type Budgets, isNative, roomForText } from "./layout.ts";
+import { type Budgets, nativeTypeOf, roomForText } from "./layout.ts";
 import { contentOf, digestOf, type Piece } from "./pieces.ts";
 
 const MAX_NAME = 100;
@@ -21,7 +21,7 @@ export function wholeBlock(piece: Piece): ContentBlock {
       };
     }
     case "bytes": {
-      const type = isNative(piece);
+      const type = nativeTypeOf(piece);
       if (type) return { type, data: piece.bytes.toString("base64"), mimeType: piece.mediaType };
       const uri = `a2a://attachment/${digestOf(piece)}/${encodeURIComponent(nameOf(piece).toWellFormed())}`;
       return { type: "resource", resource: resourceOf(piece, uri) };
@@ -70,7 +70,7 @@ export function pageOf(piece: Piece, uri: string, offset: number, budgets: Budge
     const end = cutPoint(content, offset, roomForText(budgets));
     return { block: { type: "text", text: content.slice(offset, end) }, nextOffset: next(end) };
   }
-  if (offset === 0 && isNative(piece) && content.length <= budgets.inlineBytes)
+  if (offset === 0 && nativeTypeOf(piece) && content.length <= budgets.inlineBytes)
     return { block: wholeBlock(piece) };
   // Whole groups of three bytes keep a page's base64 within the budget, and let pages be joined as text.
   const end = offset + Math.max(3, Math.floor(budgets.inlineBytes / 4) * 3);

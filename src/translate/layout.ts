@@ -17,7 +17,8 @@ type Placement =
 const MAX_LINKS = 16;
 const MAX_NOTE_CHARS = 1200;
 
-export function isNative({ mediaType }: Piece): "image" | "audio" | undefined {
+/** The kind of block that shows a piece to a model, if there is one. */
+export function nativeTypeOf({ mediaType }: Piece): "image" | "audio" | undefined {
   // Models take only these image types, and one that they refuse fails the whole request.
   if (/^image\/(png|jpeg|gif|webp)$/i.test(mediaType)) return "image";
   return /^audio\//i.test(mediaType) ? "audio" : undefined;
@@ -64,7 +65,7 @@ function leftOut({ answer, status }: Said, budgets: Budgets, canFetch: (piece: P
   for (const piece of pieces) {
     const budget = piece.kind === "bytes" ? "bytes" : "chars";
     const { length } = contentOf(piece);
-    const fits = length <= room[budget] && (budget === "chars" || isNative(piece));
+    const fits = length <= room[budget] && (budget === "chars" || nativeTypeOf(piece));
     if (fits || !canFetch(piece)) room[budget] -= length;
     else left.add(piece);
   }

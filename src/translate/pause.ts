@@ -78,10 +78,12 @@ export function lastUpdateOf(task: Task): number | undefined {
   return Math.max(instantOf(task.status.timestamp) ?? 0, answeredAt(task) ?? 0) || undefined;
 }
 
+const ENDS_WITHOUT_ZONE = /\d:\d\d:\d\d(\.\d+)?$/;
+
 /** A2A times are in UTC, also where a server leaves out the zone. */
 function instantOf(time: unknown): number | undefined {
   if (typeof time !== "string") return undefined;
-  return Date.parse(/\d:\d\d:\d\d(\.\d+)?$/.test(time) ? `${time}Z` : time) || undefined;
+  return Date.parse(ENDS_WITHOUT_ZONE.test(time) ? `${time}Z` : time) || undefined;
 }
 
 function promptOf(parts: Part[]): string {
@@ -93,7 +95,10 @@ function promptOf(parts: Part[]): string {
   return [...textsOf(parts), ...others].join("\n\n");
 }
 
+/** What a sentence or Markdown puts after a URL. The lookbehind keeps the search linear. */
+const CLOSING_PUNCTUATION = /(?<![.,;:!?)\]*])[.,;:!?)\]*]+$/;
+
 function urlIn(text: string): string | undefined {
-  const url = /https?:\/\/[^\s"'<>`\\]+/i.exec(text)?.[0].replace(/(?<![.,;:!?)\]*])[.,;:!?)\]*]+$/, "");
+  const url = /https?:\/\/[^\s"'<>`\\]+/i.exec(text)?.[0].replace(CLOSING_PUNCTUATION, "");
   return url && URL.canParse(url) ? url : undefined;
 }

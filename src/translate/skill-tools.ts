@@ -22,13 +22,13 @@ const MAX_DESCRIPTION = 1024;
 /** An agent may do anything, so nothing is promised. */
 export const AGENT_ANNOTATIONS = { readOnlyHint: false, openWorldHint: true };
 
-const everything = z.strictObject({
+const EVERYTHING = z.strictObject({
   message: z.string().optional().describe("What to ask of the agent, in plain language."),
   ...messageFields,
 });
-const NO_DATA = everything.omit({ data: true });
-const NO_FILES = everything.omit({ files: true });
-const TEXT_ONLY = everything.omit({ data: true, files: true });
+const NO_DATA = EVERYTHING.omit({ data: true });
+const NO_FILES = EVERYTHING.omit({ files: true });
+const TEXT_ONLY = EVERYTHING.omit({ data: true, files: true });
 
 /** `reserved` holds the tool names that the agent list chose, for any agent. */
 export function skillTools(card: Card, config: AgentConfig, reserved: ReadonlySet<string>): SkillTool[] {
@@ -66,10 +66,13 @@ function describe({ id, name, description, examples }: Skill, card: Card): strin
 
 type Input = Pick<SkillTool, "read"> & Pick<Tool, "inputSchema">;
 
+const DATA_MODE = /json|^data$|^(\*|application)\/\*$/i;
+const NOT_A_FILE_MODE = /^(text(\/plain)?|data|(application\/)?json)\s*(;|$)/i;
+
 function argumentsFor(inputModes: string[]) {
-  const data = inputModes.some((mode) => /json|^data$|^(\*|application)\/\*$/i.test(mode));
-  const files = inputModes.some((mode) => !/^(text(\/plain)?|data|(application\/)?json)\s*(;|$)/i.test(mode));
-  if (files) return data ? everything : NO_DATA;
+  const data = inputModes.some((mode) => DATA_MODE.test(mode));
+  const files = inputModes.some((mode) => !NOT_A_FILE_MODE.test(mode));
+  if (files) return data ? EVERYTHING : NO_DATA;
   return data ? NO_FILES : TEXT_ONLY;
 }
 
@@ -78,7 +81,7 @@ function messageInput({ inputModes }: Skill): Input {
   return {
     inputSchema: inputSchemaOf(schema, ["message"]),
     read(given) {
-      const { message, data, files, contextId } = parseArguments<z.ZodType<z.output<typeof everything>>>(
+      const { message, data, files, contextId } = parseArguments<z.ZodType<z.output<typeof EVERYTHING>>>(
         schema,
         given,
       );

@@ -116,7 +116,7 @@ test("any change to a handle's bytes is refused", () => {
   );
   for (let bit = 0; bit < bytes.length * 8; bit++) {
     const flipped = bytes.map((byte, at) => (at === bit >> 3 ? byte ^ (1 << (bit % 8)) : byte));
-    const expected = bit < 8 ? "unknown_version" : bit < 24 ? "unknown_key" : "tampered";
+    const expected = ["unknown_version", "unknown_key", "unknown_key"][bit >> 3] ?? "tampered";
     expect(reasonFor(flipped.toString("base64url"))).toBe(expected);
   }
 });

@@ -55,12 +55,10 @@ async function start(auth) {
   issuer.intercept = (grant) => grant && issued();
   const odd = { fail: undefined, cardFails: undefined };
   const agent = startAgent(
-    (stage) =>
-      stage.text === "work"
-        ? stage.status("WORKING")
-        : stage.text === "sign in"
-          ? stage.status("AUTH_REQUIRED", "Sign in.")
-          : script(stage),
+    (stage) => {
+      if (stage.text === "work") return stage.status("WORKING");
+      return stage.text === "sign in" ? stage.status("AUTH_REQUIRED", "Sign in.") : script(stage);
+    },
     {
       intercept(call, { url, headers }) {
         const secrets = [headers.get("authorization"), headers.get("x-key"), new URL(url).search];

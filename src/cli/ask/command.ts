@@ -7,6 +7,7 @@ import { BridgeError } from "../../core/errors.ts";
 import { stringOf } from "../../core/json.ts";
 import { PRODUCT } from "../../core/product.ts";
 import { settlesWithin } from "../../core/time.ts";
+import type { Piece } from "../../translate/pieces.ts";
 import { assemble, loggingAt } from "../assemble.ts";
 import { EXIT } from "../exit.ts";
 import { flagWords, SETTINGS_OF } from "../settings-of.ts";
@@ -75,7 +76,8 @@ function conclude({ tickets }: Services, call: Call, screen: Screen, turn: Turn,
   const remarks = phase.kind === "paused" ? [] : said.status;
   // Beside an answer, or after a failure, the agent's last words are about the work and not part of it.
   const aside = said.answer.length > 0 || !parting.ok ? remarks.filter((piece) => "text" in piece) : [];
-  const answer = [...said.answer, ...remarks.filter((piece) => !aside.some((other) => other === piece))];
+  const noted = new Set<Piece>(aside);
+  const answer = [...said.answer, ...remarks.filter((piece) => !noted.has(piece))];
   const missed = screen.deliver(answer);
   for (const { text } of aside) screen.note(text);
 
