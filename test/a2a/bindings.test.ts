@@ -1,8 +1,8 @@
 import { describe, expect, test } from "bun:test";
 import { answerOf, closingOf, turnOf } from "../support/clients.ts";
+import { startSdkAgent } from "../support/sdk-agent.ts";
 import { eventually, gate } from "../support/waiting.ts";
-import { startSdkAgent } from "./sdk-agent.ts";
-import { reach } from "./wire-agent.ts";
+import { reach } from "../support/wire-agent.ts";
 
 const BINDINGS = ["JSONRPC", "HTTP+JSON", "GRPC"];
 const DIALECTS = ["1.0", "0.3"].flatMap((version) => BINDINGS.map((binding) => [version, binding]));

@@ -3,7 +3,7 @@ import { parseCard } from "../../src/a2a/card.ts";
 import { CardCache } from "../../src/a2a/card-cache.ts";
 import { BridgeError } from "../../src/core/errors.ts";
 import { afterTest } from "../support/cleanup.ts";
-import { cardOf } from "./wire-agent.ts";
+import { cardOf } from "../support/wire-agent.ts";
 
 beforeEach(() => jest.useFakeTimers());
 afterEach(() => jest.useRealTimers());

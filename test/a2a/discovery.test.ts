@@ -3,7 +3,7 @@ import { Credentials } from "../../src/a2a/credentials.ts";
 import { Discovery } from "../../src/a2a/discovery.ts";
 import { agentSchema } from "../../src/config/agent.ts";
 import { startServer } from "../support/agents.ts";
-import { CARD_PATH, cardOf } from "./wire-agent.ts";
+import { CARD_PATH, cardOf } from "../support/wire-agent.ts";
 
 const OLD_PATH = "/.well-known/agent.json";
 const ORDER = [`/team/a${CARD_PATH}`, `/team/a${OLD_PATH}`, "/team/a", CARD_PATH, OLD_PATH];

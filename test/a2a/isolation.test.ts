@@ -4,7 +4,7 @@ import { spawnBridge, startBridge } from "../support/bridge.ts";
 import { afterTest } from "../support/cleanup.ts";
 import { answerOf, connect, rpc, turnOf } from "../support/clients.ts";
 import { eventually, gate } from "../support/waiting.ts";
-import { done, frame, skillToolsOf, startWireAgent, task } from "./wire-agent.ts";
+import { done, frame, skillToolsOf, startWireAgent, task } from "../support/wire-agent.ts";
 
 /** The troubled agent, listed before one that works. */
 function besideHealthy({ url }) {

@@ -2,7 +2,17 @@ import { describe, expect, test } from "bun:test";
 import { asDecision } from "../../src/a2a/decision.ts";
 import { respondTo, toolCallsIn } from "../../src/a2a/tool-calls.ts";
 import { answerOf, turnOf } from "../support/clients.ts";
-import { artifact, data, done, reach, rpcError, says, startWireAgent, task, text } from "./wire-agent.ts";
+import {
+  artifact,
+  data,
+  done,
+  reach,
+  rpcError,
+  says,
+  startWireAgent,
+  task,
+  text,
+} from "../support/wire-agent.ts";
 
 const call = (name, id = "call-1", marker = "adk_type") =>
   data({ id, name, args: { order: 7 } }, { [marker]: "function_call" });

@@ -15,7 +15,7 @@ import {
   status,
   task,
   text,
-} from "./wire-agent.ts";
+} from "../support/wire-agent.ts";
 
 const working = task("working");
 const completed = status("completed");

@@ -17,7 +17,7 @@ import {
   sse,
   startWireAgent,
   task,
-} from "./wire-agent.ts";
+} from "../support/wire-agent.ts";
 
 const working = task("working");
 const methodsOf = (agent) => agent.calls.map(({ method }) => method);

@@ -2,7 +2,7 @@ import { describe, expect, test } from "bun:test";
 import { UnsecuredJWT } from "jose";
 import { Tokens } from "../../src/a2a/tokens.ts";
 import { oauthCaller, SHARED_CALLER } from "../../src/core/caller.ts";
-import { EXCHANGE, oauthError, skipTime, startIssuer } from "../security/issuer.ts";
+import { EXCHANGE, oauthError, skipTime, startIssuer } from "../support/issuer.ts";
 import { gate } from "../support/waiting.ts";
 
 const caller = (subject, token = `token-of-${subject}`) =>

@@ -1,4 +1,6 @@
 import { expect, test } from "bun:test";
+import { answerOf, closingOf, taskRpc, turnOf } from "../support/clients.ts";
+import { accept } from "../support/scripts.ts";
 import {
   artifact,
   asks,
@@ -14,9 +16,7 @@ import {
   startWireAgent,
   status,
   task,
-} from "../a2a/wire-agent.ts";
-import { answerOf, closingOf, taskRpc, turnOf } from "../support/clients.ts";
-import { accept } from "../support/scripts.ts";
+} from "../support/wire-agent.ts";
 
 const QUESTION = says("Delete it?");
 const paused = (fields) => task("input-required", { message: QUESTION, ...fields });

@@ -4,8 +4,8 @@ import { join } from "node:path";
 import { startAgent } from "../support/agents.ts";
 import { environment } from "../support/bridge.ts";
 import { tempDir } from "../support/cleanup.ts";
+import { CONTROLS, cli, ESCAPES, handleAfter, launch, shellWords } from "../support/cli.ts";
 import { eventually, gate } from "../support/waiting.ts";
-import { CONTROLS, cli, ESCAPES, handleAfter, launch, shellWords } from "./run.ts";
 
 const ask = (agent, args, options) => cli(["ask", agent.url, ...args], options);
 const askInPerson = (agent, ...args) =>

@@ -6,8 +6,8 @@ import { startAgent } from "../support/agents.ts";
 import { KEY, spawnBridge } from "../support/bridge.ts";
 import { afterTest } from "../support/cleanup.ts";
 import { connectStdio, rpc } from "../support/clients.ts";
+import { startCollector } from "../support/collector.ts";
 import { eventually } from "../support/waiting.ts";
-import { startCollector } from "../telemetry/collector.ts";
 
 const SLOW = 60_000;
 const folder = realpathSync(mkdtempSync(join(tmpdir(), "bridge-binary-")));

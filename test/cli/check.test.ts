@@ -1,10 +1,10 @@
 import { expect, test } from "bun:test";
 import { readdirSync } from "node:fs";
-import { startSdkAgent } from "../a2a/sdk-agent.ts";
 import { startAgent, startServer } from "../support/agents.ts";
 import { environment } from "../support/bridge.ts";
 import { tempDir } from "../support/cleanup.ts";
-import { CONTROLS, cli, ESCAPES } from "./run.ts";
+import { CONTROLS, cli, ESCAPES } from "../support/cli.ts";
+import { startSdkAgent } from "../support/sdk-agent.ts";
 
 /** Checks one entry. `step(name)` is the last step of that name. */
 async function checked({ url }, entry = {}, env = {}) {

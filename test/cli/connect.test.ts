@@ -9,8 +9,8 @@ import { shellLine } from "../../src/cli/shell.ts";
 import { startAgent } from "../support/agents.ts";
 import { KEY, startBridge, TOKEN } from "../support/bridge.ts";
 import { afterTest, tempDir } from "../support/cleanup.ts";
+import { cli, shellWords } from "../support/cli.ts";
 import { connect } from "../support/clients.ts";
-import { cli, shellWords } from "./run.ts";
 
 const NAME = "a2a-mcp-bridge";
 const URL_ = "https://agent.example";

@@ -6,7 +6,7 @@ import { seal } from "../../src/handles/seal.ts";
 import { startAgent } from "../support/agents.ts";
 import { KEY } from "../support/bridge.ts";
 import { tempDir } from "../support/cleanup.ts";
-import { CONTROLS, cli, ESCAPES, handleAfter } from "./run.ts";
+import { CONTROLS, cli, ESCAPES, handleAfter } from "../support/cli.ts";
 
 const OTHER_KEY = Buffer.alloc(32, 2).toString("base64url");
 const ISSUER = "https://idp.example";

@@ -2,7 +2,7 @@ import { expect, test } from "bun:test";
 import * as fc from "fast-check";
 import { printable } from "../../src/cli/printable.ts";
 import { startAgent } from "../support/agents.ts";
-import { cli } from "./run.ts";
+import { cli } from "../support/cli.ts";
 
 test.each([
   ["a badly decoded quotation mark", "â€œhiâ€\x9d, and the rest\nof it", "â€œhiâ€, and the rest\nof it\n"],

@@ -5,8 +5,8 @@ import { CLIENTS } from "../../src/cli/connect/clients.ts";
 import { SETTINGS, sealKey } from "../../src/config/settings.ts";
 import { startAgent, startServer } from "../support/agents.ts";
 import { TOKEN } from "../support/bridge.ts";
+import { cli, launch, shellWords } from "../support/cli.ts";
 import { eventually } from "../support/waiting.ts";
-import { cli, launch, shellWords } from "./run.ts";
 
 test("--version prints the version alone", async () => {
   expect(await cli(["--version"])).toEqual({ code: 0, stdout: `${version}\n`, stderr: "" });

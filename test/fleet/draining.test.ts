@@ -1,10 +1,10 @@
 import { describe, expect, test } from "bun:test";
 import { startAgent } from "../support/agents.ts";
 import { spawnBridge, startBridge } from "../support/bridge.ts";
+import { busyAgent } from "../support/busy-agent.ts";
 import { afterTest } from "../support/cleanup.ts";
 import { answerOf, connect, rpc, turnOf } from "../support/clients.ts";
 import { eventually } from "../support/waiting.ts";
-import { busyAgent } from "./busy-agent.ts";
 
 const NO_WAIT_LIMIT = { BRIDGE_WAIT_MS: "0" };
 const LONG_MS = 60_000;

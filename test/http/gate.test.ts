@@ -1,7 +1,7 @@
 import { describe, expect, test } from "bun:test";
-import { post, statusOf } from "../security/requests.ts";
 import { startAgent, startServer } from "../support/agents.ts";
 import { startBridge, TOKEN } from "../support/bridge.ts";
+import { post, statusOf } from "../support/requests.ts";
 
 const APP = "https://app.example";
 const SETTINGS = {

@@ -1,9 +1,9 @@
 import { describe, expect, test } from "bun:test";
 import { UnsecuredJWT } from "jose";
-import { AUDIENCE, newKey, skipTime, startIssuer, startOAuthBridge } from "../security/issuer.ts";
-import { post, statusOf } from "../security/requests.ts";
 import { startAgent } from "../support/agents.ts";
 import { TOKEN } from "../support/bridge.ts";
+import { AUDIENCE, newKey, skipTime, startIssuer, startOAuthBridge } from "../support/issuer.ts";
+import { post, statusOf } from "../support/requests.ts";
 import { eventually, gate } from "../support/waiting.ts";
 
 const METADATA_URL = "https://bridge.example/.well-known/oauth-protected-resource/mcp";

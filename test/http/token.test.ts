@@ -1,9 +1,9 @@
 import { describe, expect, test } from "bun:test";
-import { oauthSettings, startIssuer } from "../security/issuer.ts";
-import { callTool, post, statusOf } from "../security/requests.ts";
 import { startAgent } from "../support/agents.ts";
 import { startBridge, TOKEN } from "../support/bridge.ts";
 import { turnOf } from "../support/clients.ts";
+import { oauthSettings, startIssuer } from "../support/issuer.ts";
+import { callTool, post, statusOf } from "../support/requests.ts";
 
 describe("the static token", () => {
   test("opens /mcp and /, with the scheme in any case", async () => {

@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
-import { launch } from "../cli/run.ts";
 import { startAgent } from "../support/agents.ts";
+import { launch } from "../support/cli.ts";
 import { answerOf, ELICITATION, turnOf } from "../support/clients.ts";
 import { asks, worksUntil } from "../support/scripts.ts";
 import { eventually, gate } from "../support/waiting.ts";

@@ -2,10 +2,10 @@ import { describe, expect, test } from "bun:test";
 import { startAgent } from "../support/agents.ts";
 import { startBridge, TOKEN } from "../support/bridge.ts";
 import { connect, rpc } from "../support/clients.ts";
+import { startIssuer, startOAuthBridge } from "../support/issuer.ts";
+import { callTool, reasonIn } from "../support/requests.ts";
 import { eventually } from "../support/waiting.ts";
 import { collectHandles, script, send, USES } from "./handles.ts";
-import { startIssuer, startOAuthBridge } from "./issuer.ts";
-import { callTool, reasonIn } from "./requests.ts";
 
 const scope = "agents:docs";
 

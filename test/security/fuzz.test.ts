@@ -6,10 +6,10 @@ import { asksForCredential, formOf, partsFromForm } from "../../src/translate/fo
 import { startAgent, startServer } from "../support/agents.ts";
 import { startBridge } from "../support/bridge.ts";
 import { ELICITATION, rpc, taskRpc, turnOf } from "../support/clients.ts";
+import { REASONS, reasonIn } from "../support/requests.ts";
 import { collectHandles, script, send, USES } from "./handles.ts";
 import { anyJson, mutated, oddText } from "./mutations.ts";
 import { eventOf, eventStream, replyWith } from "./replies.ts";
-import { REASONS, reasonIn } from "./requests.ts";
 
 /** `FUZZ_SEED=7 FUZZ_SCALE=50 bun test fuzz` searches further. */
 const SCALE = Number(process.env.FUZZ_SCALE ?? 1);

@@ -1,5 +1,5 @@
 import { ELICITATION, rpc, taskRpc, turnOf } from "../support/clients.ts";
-import { callTool } from "./requests.ts";
+import { callTool } from "../support/requests.ts";
 
 const LONG = "x".repeat(30_000);
 

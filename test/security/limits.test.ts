@@ -6,9 +6,9 @@ import { startAgent } from "../support/agents.ts";
 import { startBridge, TOKEN } from "../support/bridge.ts";
 import { afterTest } from "../support/cleanup.ts";
 import { answerOf, connectStdio, turnOf } from "../support/clients.ts";
+import { post, reasonIn } from "../support/requests.ts";
 import { eventually, gate } from "../support/waiting.ts";
 import { eventOf, eventStream, nested, replyWith, taskIn } from "./replies.ts";
-import { post, reasonIn } from "./requests.ts";
 
 const MIB = 2 ** 20;
 const SLOW = 30_000;

@@ -7,11 +7,11 @@ import { startAgent } from "../support/agents.ts";
 import { COMMAND, startBridge } from "../support/bridge.ts";
 import { afterTest, tempDir } from "../support/cleanup.ts";
 import { TASKS, turnOf } from "../support/clients.ts";
+import { oauthSettings, skipTime, startIssuer } from "../support/issuer.ts";
+import { callTool, post, REASONS, reasonIn } from "../support/requests.ts";
 import { gate } from "../support/waiting.ts";
 import { script, send } from "./handles.ts";
-import { oauthSettings, skipTime, startIssuer } from "./issuer.ts";
 import { eventOf, eventStream, nested, replyWith, taskIn } from "./replies.ts";
-import { callTool, post, REASONS, reasonIn } from "./requests.ts";
 
 /** Every secret holds this, so any stretch of one that leaks is found. */
 const MARKER = "zqxjwk";

@@ -6,10 +6,10 @@ import { startAgent } from "../support/agents.ts";
 import { startBridge, TOKEN } from "../support/bridge.ts";
 import { tempDir } from "../support/cleanup.ts";
 import { answerOf, connect, rpc, taskRpc, turnOf } from "../support/clients.ts";
+import { EXCHANGE, oauthError, startIssuer, startOAuthBridge } from "../support/issuer.ts";
+import { bearerOf, callTool, statusOf } from "../support/requests.ts";
 import { eventually, gate } from "../support/waiting.ts";
 import { collectHandles, script, send, USES } from "./handles.ts";
-import { EXCHANGE, oauthError, startIssuer, startOAuthBridge } from "./issuer.ts";
-import { bearerOf, callTool, statusOf } from "./requests.ts";
 
 const refusal = (status = 401) => new Response(null, { status });
 

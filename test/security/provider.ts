@@ -3,7 +3,7 @@ import { createServer } from "node:http";
 import { createLocalJWKSet, exportJWK, jwtVerify } from "jose";
 import Provider, { errors } from "oidc-provider";
 import { afterTest } from "../support/cleanup.ts";
-import { EXCHANGE, newKey } from "./issuer.ts";
+import { EXCHANGE, newKey } from "../support/issuer.ts";
 
 /** Where the browser would go next. The test stops there, so nothing listens. */
 export const CALLBACK = "http://127.0.0.1/callback";

@@ -8,9 +8,9 @@ import {
 import { startAgent, startServer } from "../support/agents.ts";
 import { afterTest } from "../support/cleanup.ts";
 import { answerOf } from "../support/clients.ts";
-import { startOAuthBridge } from "./issuer.ts";
+import { startOAuthBridge } from "../support/issuer.ts";
+import { bearerOf } from "../support/requests.ts";
 import { browse, CALLBACK, startProvider } from "./provider.ts";
-import { bearerOf } from "./requests.ts";
 
 /** A provider, an agent that checks its tokens, and a bridge behind a proxy whose URL is the public one. */
 async function start(grant) {

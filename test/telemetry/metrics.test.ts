@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
-import { busyAgent } from "../fleet/busy-agent.ts";
 import { startAgent } from "../support/agents.ts";
 import { KEY, startBridge, TOKEN } from "../support/bridge.ts";
+import { busyAgent } from "../support/busy-agent.ts";
 import { connect, rpc, taskRpc, turnOf } from "../support/clients.ts";
 import { eventually } from "../support/waiting.ts";
 import { requestMetrics, scrape } from "./scrape.ts";

@@ -4,8 +4,8 @@ import { startAgent, startServer } from "../support/agents.ts";
 import { COMMAND, startBridge } from "../support/bridge.ts";
 import { afterTest } from "../support/cleanup.ts";
 import { answerOf, rpc } from "../support/clients.ts";
+import { attributesOf, startCollector } from "../support/collector.ts";
 import { eventually } from "../support/waiting.ts";
-import { attributesOf, startCollector } from "./collector.ts";
 
 const TRACE_ID = "0af7651916cd43dd8448eb211c80319c";
 const PARENT_ID = "b7ad6b7169203331";

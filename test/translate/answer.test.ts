@@ -2,7 +2,7 @@ import { expect, test } from "bun:test";
 import { readEvent } from "../../src/a2a/events.ts";
 import { saidIn } from "../../src/translate/answer.ts";
 import { contentOf } from "../../src/translate/pieces.ts";
-import { artifact, asks, data, says, task, text } from "../a2a/wire-agent.ts";
+import { artifact, asks, data, says, task, text } from "../support/wire-agent.ts";
 
 function shown(fields) {
   const { answer, status } = saidIn(readEvent(task("completed", fields)).task);

@@ -1,8 +1,8 @@
 import { describe, expect, test } from "bun:test";
-import { cardOf, done, reach, skillToolsOf, startWireAgent } from "../a2a/wire-agent.ts";
 import { startServer } from "../support/agents.ts";
 import { closingOf, turnOf } from "../support/clients.ts";
 import { eventually } from "../support/waiting.ts";
+import { cardOf, done, reach, skillToolsOf, startWireAgent } from "../support/wire-agent.ts";
 
 async function toolsFor(card, skills = {}) {
   const agent = startWireAgent({ card, send: done("Done") });

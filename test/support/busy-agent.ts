@@ -1,6 +1,6 @@
-import { startAgent } from "../support/agents.ts";
-import { afterTest } from "../support/cleanup.ts";
-import { gate } from "../support/waiting.ts";
+import { startAgent } from "./agents.ts";
+import { afterTest } from "./cleanup.ts";
+import { gate } from "./waiting.ts";
 
 /** An agent that works on each task until `finish` is called. A `mute` one does not even say that it has a task. */
 export function busyAgent({ mute = false } = {}) {

@@ -1,4 +1,4 @@
-import { startServer } from "../support/agents.ts";
+import { startServer } from "./agents.ts";
 
 export const attributesOf = ({ attributes }) =>
   Object.fromEntries(attributes.map(({ key, value }) => [key, value.stringValue]));

@@ -1,8 +1,8 @@
 import { PassThrough, Writable } from "node:stream";
 import { run } from "../../src/cli/program.ts";
-import { KEY } from "../support/bridge.ts";
-import { afterTest } from "../support/cleanup.ts";
-import { eventually } from "../support/waiting.ts";
+import { KEY } from "./bridge.ts";
+import { afterTest } from "./cleanup.ts";
+import { eventually } from "./waiting.ts";
 
 /** Starts a command in this process. With `tty`, its three streams are a terminal that can be typed at. */
 export function launch(args, { env = {}, input = "", tty = false } = {}) {

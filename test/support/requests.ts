@@ -1,5 +1,5 @@
-import { TOKEN } from "../support/bridge.ts";
-import { rpc, turnOf } from "../support/clients.ts";
+import { TOKEN } from "./bridge.ts";
+import { rpc, turnOf } from "./clients.ts";
 
 const PING = JSON.stringify({ jsonrpc: "2.0", id: 1, method: "ping" });
 

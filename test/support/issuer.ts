@@ -1,8 +1,8 @@
 import { setSystemTime } from "bun:test";
 import { exportJWK, generateKeyPair, SignJWT } from "jose";
-import { startServer } from "../support/agents.ts";
-import { startBridge } from "../support/bridge.ts";
-import { afterTest } from "../support/cleanup.ts";
+import { startServer } from "./agents.ts";
+import { startBridge } from "./bridge.ts";
+import { afterTest } from "./cleanup.ts";
 
 /** Only ever compared, never fetched. */
 export const AUDIENCE = "https://bridge.example/mcp";

@@ -1,6 +1,6 @@
-import { startServer } from "../support/agents.ts";
-import { startBridge } from "../support/bridge.ts";
-import { connect } from "../support/clients.ts";
+import { startServer } from "./agents.ts";
+import { startBridge } from "./bridge.ts";
+import { connect } from "./clients.ts";
 
 export const CARD_PATH = "/.well-known/agent-card.json";
 

@@ -9,7 +9,7 @@ import { A2AService, grpcService } from "@a2a-js/sdk/server/grpc";
 import { Server, ServerCredentials } from "@grpc/grpc-js";
 import express from "express";
 import { scriptedExecutor } from "../../src/demo/executor.ts";
-import { afterTest } from "../support/cleanup.ts";
+import { afterTest } from "./cleanup.ts";
 import { CARD_PATH } from "./wire-agent.ts";
 
 /**
