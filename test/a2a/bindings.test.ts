@@ -133,7 +133,7 @@ test("gRPC is not loaded for an agent that is reached over HTTP", async () => {
     );
   };
   expect(await Promise.all(["agent.ts", "grpc-wire.ts"].map(loadsGrpc))).toEqual([false, true]);
-}, 30_000);
+});
 
 test("a gRPC stream outlives a change of the card", async () => {
   const [started, finish] = [gate(), gate()];

@@ -53,18 +53,14 @@ test.each([
         stream: () => endless(`${frame(task("working"))}data: `, MEGABYTE, "text/event-stream"),
       }),
   ],
-])(
-  "an agent that %s costs only its own calls",
-  async (_, reason, start) => {
-    const client = await connect(await startBridge(besideHealthy(start())));
-    const [bad, good] = await Promise.all(
-      ["bad", "good"].map((agent) => client.call("a2a_ask", { agent, text: "Go" })),
-    );
-    expect([turnOf(bad).reason, ...answerOf(good)]).toEqual([reason, "Fine"]);
-    expect((await skillToolsOf(client)).at(-1).name).toBe("good__work");
-  },
-  30_000,
-);
+])("an agent that %s costs only its own calls", async (_, reason, start) => {
+  const client = await connect(await startBridge(besideHealthy(start())));
+  const [bad, good] = await Promise.all(
+    ["bad", "good"].map((agent) => client.call("a2a_ask", { agent, text: "Go" })),
+  );
+  expect([turnOf(bad).reason, ...answerOf(good)]).toEqual([reason, "Fine"]);
+  expect((await skillToolsOf(client)).at(-1).name).toBe("good__work");
+});
 
 test("an agent whose card hangs times out, and the others are served meanwhile", async () => {
   const hanging = startServer(() => hang().then(Response.json));
@@ -91,4 +87,4 @@ test("more than 256 open requests to one agent do not hold up another", async ()
   }
   expect(answerOf((await ask("good")).result)).toEqual(["Fine"]);
   expect(stuck.calls.filter(({ signal }) => !signal.aborted)).toHaveLength(300);
-}, 60_000);
+});

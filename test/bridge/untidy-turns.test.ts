@@ -101,7 +101,7 @@ test("an agent that dates nothing is not called silent while it keeps reporting"
     expect(turn.reason).toBeUndefined();
     taskId = turn.taskId;
   }
-});
+}, 60_000);
 
 test.each([
   ["a Message from an agent with no history", () => says("Not that"), "Not that"],

@@ -180,7 +180,7 @@ describe("over stdio", () => {
       "hi",
     );
     expect(agent.requests[0].headers.get("X-Key")).toBe("k");
-  }, 30_000);
+  });
 
   test("a state folder that only this shell knows of is spelt out", async () => {
     const { args } = await setUp("cursor", [URL_], { XDG_STATE_HOME: "/xdg" });

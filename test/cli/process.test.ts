@@ -44,7 +44,6 @@ test.each(["serve", "stdio", "demo"])(
     expect(await ended).toBe(0);
     expect(lines()).toEqual([crash("TypeError"), crash("RangeError")]);
   },
-  30_000,
 );
 
 test("a fault that ends a command is logged in the same way, with exit code 1", async () => {
@@ -53,16 +52,12 @@ test("a fault that ends a command is logged in the same way, with exit code 1", 
   const { lines, ended } = spawnWith(fault, "serve");
   expect(await ended).toBe(1);
   expect(lines()).toEqual([crash("TypeError")]);
-}, 30_000);
+});
 
-test.if(existsSync("/dev/full"))(
-  "output that a full disk did not take is a failure",
-  async () => {
-    const child = Bun.spawn([...COMMAND, "keygen"], { stdout: Bun.file("/dev/full"), stderr: "pipe" });
-    expect([await child.exited, await child.stderr.text()]).toEqual([
-      1,
-      "error: Could not write the output (ENOSPC).\n",
-    ]);
-  },
-  30_000,
-);
+test.if(existsSync("/dev/full"))("output that a full disk did not take is a failure", async () => {
+  const child = Bun.spawn([...COMMAND, "keygen"], { stdout: Bun.file("/dev/full"), stderr: "pipe" });
+  expect([await child.exited, await child.stderr.text()]).toEqual([
+    1,
+    "error: Could not write the output (ENOSPC).\n",
+  ]);
+});

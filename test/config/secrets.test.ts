@@ -50,7 +50,7 @@ test("processes that start at once agree on one secret", async () => {
   const kept = Array.from({ length: 30 }, (_, n) => readFileSync(join(root, `${n}/token`), "utf8")).join("");
   expect(outputs).toEqual([kept, kept, kept]);
   expect(readdirSync(root, { recursive: true })).toHaveLength(60);
-}, 30_000);
+});
 
 test.each(["", "half a ke"])("a key file that holds %j is reported and left as it is", async (damaged) => {
   const folder = tempDir();

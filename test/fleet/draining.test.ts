@@ -39,7 +39,6 @@ describe("on a signal", () => {
       const client = await connect(await startBridge(agent));
       expect(answerOf(await client.call("a2a_task", { taskId, wait: true }))).toEqual(["Done."]);
     },
-    30_000,
   );
 
   test("a second one ends the process without waiting", async () => {
@@ -54,13 +53,13 @@ describe("on a signal", () => {
     afterTest(() => clearInterval(insisting));
     expect(await bridge.kill("SIGTERM")).toBe(143);
     expect(await cut).toBe("cut");
-  }, 30_000);
+  });
 
   test("two that come together, as from a runner that forwards them, count as one", async () => {
     const bridge = await spawnBridge(startAgent());
     // Two of a kind could be merged by the system.
     expect(await Promise.all([bridge.kill("SIGINT"), bridge.kill("SIGTERM")])).toEqual([0, 0]);
-  }, 30_000);
+  });
 });
 
 describe("while draining", () => {

@@ -23,7 +23,7 @@ test("a task goes on in other processes after a kill, a restart of the pool and 
     await play(fleet, (who) => who && served.add(who));
     expect(served).toEqual(new Set(["bridge-1", "bridge-2"]));
   }
-}, 90_000);
+}, 60_000);
 
 test("every kind of client recovers from kills in mid-request, and nothing is sent twice", async () => {
   const answered = gate();
@@ -47,4 +47,4 @@ test("every kind of client recovers from kills in mid-request, and nothing is se
   expect(load).toMatchObject({ finished: CLIENTS.length, lost: [], wrong: [] });
   expect(load.cuts).toBeGreaterThanOrEqual(CLIENTS.length);
   expect(fleet.agent.messages).toBe(3 * CLIENTS.length);
-}, 60_000);
+});

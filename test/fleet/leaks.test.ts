@@ -53,17 +53,13 @@ test("an agent that goes down under waiting calls, and comes back, leaves nothin
 test.each([
   ["before its headers", () => new Promise(() => {})],
   ["in the middle of a reply", () => halfReply()],
-])(
-  "an agent that stalls %s leaves nothing behind",
-  async (_, stall) => {
-    const agent = unpooledAgent(undefined, { stall });
-    const bridge = await probedBridge(agent, { BRIDGE_UPSTREAM_SILENCE_MS: "300" });
-    const results = await many(() => call(bridge, "a2a_ask", { text: BALLAST }));
-    expect(reasonsOf(results)).toEqual(new Set(["agent_silent"]));
-    await bridge.expectNothingLeft();
-  },
-  60_000,
-);
+])("an agent that stalls %s leaves nothing behind", async (_, stall) => {
+  const agent = unpooledAgent(undefined, { stall });
+  const bridge = await probedBridge(agent, { BRIDGE_UPSTREAM_SILENCE_MS: "300" });
+  const results = await many(() => call(bridge, "a2a_ask", { text: BALLAST }));
+  expect(reasonsOf(results)).toEqual(new Set(["agent_silent"]));
+  await bridge.expectNothingLeft();
+});
 
 test("held sends to an agent that goes quiet are dropped at the silence limit, and leave nothing behind", async () => {
   const agent = unpooledAgent(workForEver);
@@ -84,10 +80,10 @@ test("clients that stop reading progress, and then vanish, leave nothing behind"
   for (const response of responses) response.destroy();
   await eventually(() => bridge.logs.filter(({ outcome }) => outcome === "abandoned").length === CALLS);
   await bridge.expectNothingLeft();
-}, 60_000);
+});
 
 test("clients that stop reading a large result, and then vanish, leave nothing behind", async () => {
   const { bridge, responses } = await bridgeWithUnreadResults(3);
   for (const response of responses) response.destroy();
   await bridge.expectNothingLeft();
-}, 60_000);
+});

@@ -68,4 +68,4 @@ test("a send that the agent never answers does not keep the process", async () =
   const agent = startAgent(undefined, { intercept: (call) => call && gate().opened });
   const { result } = await pipe(agent, ASK);
   expect([result, agent.sent.length]).toEqual([undefined, 1]);
-}, 30_000);
+}, 60_000);

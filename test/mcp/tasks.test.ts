@@ -50,7 +50,7 @@ test("two questions with one wording complete when a new process serves every st
   expect(answerOf(result)).toEqual(["red and blue"]);
   expect(new Set(keys).size).toBe(2);
   expect(agent.sent.map(({ parts }) => parts[0].text)).toEqual(["go", "red", "blue"]);
-});
+}, 60_000);
 
 test("an answered question that still shows reads as working, and a retry sends nothing", async () => {
   const thinking = gate();

@@ -11,7 +11,6 @@ import { eventually, gate } from "../support/waiting.ts";
 import { eventOf, eventStream, nested, replyWith, taskIn } from "./replies.ts";
 
 const MIB = 2 ** 20;
-const SLOW = 30_000;
 
 const request = (method, params) => JSON.stringify({ jsonrpc: "2.0", id: 7, method, params });
 const ask = (agent, text = "hi") => request("tools/call", { name: "a2a_ask", arguments: { agent, text } });
@@ -76,17 +75,13 @@ const GZIP = { "Content-Encoding": "gzip" };
 const OVER_LIMIT = gzipped(DONE, 64 * MIB + 1);
 
 describe.each(["http", "stdio"])("over %s", (transport) => {
-  test(
-    "a request of 16 MiB is served, and one byte more is refused",
-    async () => {
-      const { odd, send, stillServes } = await start(transport);
-      expect((await send(ask("fine").padEnd(16 * MIB))).result.isError).toBeFalsy();
-      expectTooLarge(await send(ask("odd").padEnd(16 * MIB + 1)), "16 MiB");
-      expect(odd.requests).toBeEmpty();
-      await stillServes();
-    },
-    SLOW,
-  );
+  test("a request of 16 MiB is served, and one byte more is refused", async () => {
+    const { odd, send, stillServes } = await start(transport);
+    expect((await send(ask("fine").padEnd(16 * MIB))).result.isError).toBeFalsy();
+    expectTooLarge(await send(ask("odd").padEnd(16 * MIB + 1)), "16 MiB");
+    expect(odd.requests).toBeEmpty();
+    await stillServes();
+  });
 
   test("a request nested 128 deep is served, and a deeper one is refused", async () => {
     const { send, stillServes } = await start(transport);
@@ -137,32 +132,24 @@ describe.each(["http", "stdio"])("over %s", (transport) => {
       () => eventStream(WORKING + eventOf(`{"result":${nested(128)}}`)),
       "128 deep",
     ],
-  ])(
-    "%s is refused",
-    async (_, mode, reply, limit) => {
-      const { send, stillServes } = await start(transport, { reply, start: mode });
-      expectTooLarge(await send(ask("odd")), limit);
-      await stillServes();
-    },
-    SLOW,
-  );
+  ])("%s is refused", async (_, mode, reply, limit) => {
+    const { send, stillServes } = await start(transport, { reply, start: mode });
+    expectTooLarge(await send(ask("odd")), limit);
+    await stillServes();
+  });
 
-  test(
-    "an endless stream is hung up on, and the error carries the task's handle",
-    async () => {
-      const source = endless(WORKING, Buffer.from(eventOf(replyWith({}).padEnd(MIB))));
-      const { send, stillServes } = await start(transport, {
-        reply: () => eventStream(source.body),
-        start: "stream",
-      });
-      const response = await send(ask("odd"));
-      expectTooLarge(response, "64 MiB");
-      expect(turnOf(response.result).taskId).toBeString();
-      await eventually(() => source.left);
-      await stillServes();
-    },
-    SLOW,
-  );
+  test("an endless stream is hung up on, and the error carries the task's handle", async () => {
+    const source = endless(WORKING, Buffer.from(eventOf(replyWith({}).padEnd(MIB))));
+    const { send, stillServes } = await start(transport, {
+      reply: () => eventStream(source.body),
+      start: "stream",
+    });
+    const response = await send(ask("odd"));
+    expectTooLarge(response, "64 MiB");
+    expect(turnOf(response.result).taskId).toBeString();
+    await eventually(() => source.left);
+    await stillServes();
+  });
 
   test("with 10,000 calls in flight the next is refused unsent, until they end", async () => {
     const { bridge, odd, send, stillServes } = await start(transport);
@@ -178,33 +165,25 @@ describe.each(["http", "stdio"])("over %s", (transport) => {
   });
 });
 
-test(
-  "a reply of 64 MiB is read",
-  async () => {
-    const { send } = await start("http", { reply: () => new Response(DONE.padStart(64 * MIB)) });
-    expect(turnOf((await send(ask("odd"))).result).state).toBe("TASK_STATE_COMPLETED");
-  },
-  SLOW,
-);
+test("a reply of 64 MiB is read", async () => {
+  const { send } = await start("http", { reply: () => new Response(DONE.padStart(64 * MIB)) });
+  expect(turnOf((await send(ask("odd"))).result).state).toBe("TASK_STATE_COMPLETED");
+});
 
 describe("an HTTP request", () => {
-  test(
-    "with no Content-Length is refused at the limit, before it ends",
-    async () => {
-      const { bridge, stillServes } = await start("http");
-      const finish = gate();
-      async function* body() {
-        for (let sent = 0; sent < 17; sent++) yield SPACES;
-        await finish.opened;
-      }
-      const response = await post(bridge, { body: ReadableStream.from(body()) });
-      expect(response.status).toBe(413);
-      expectTooLarge(await response.json(), "16 MiB");
-      finish.open();
-      await stillServes();
-    },
-    SLOW,
-  );
+  test("with no Content-Length is refused at the limit, before it ends", async () => {
+    const { bridge, stillServes } = await start("http");
+    const finish = gate();
+    async function* body() {
+      for (let sent = 0; sent < 17; sent++) yield SPACES;
+      await finish.opened;
+    }
+    const response = await post(bridge, { body: ReadableStream.from(body()) });
+    expect(response.status).toBe(413);
+    expectTooLarge(await response.json(), "16 MiB");
+    finish.open();
+    await stillServes();
+  });
 
   test("that announces too much is refused before its body comes", async () => {
     const { bridge } = await start("http");
@@ -236,36 +215,28 @@ describe("a refusal over stdio", () => {
   });
 });
 
-test(
-  "no message over 10 MiB reaches a stdio client, whose connection lives on",
-  async () => {
-    const big = "x".repeat(10 * MIB);
-    const agent = startAgent((stage) => {
-      if (stage.text === "question") stage.status("INPUT_REQUIRED", big);
-      else stage.complete(stage.text === "artifact" ? big : "small");
-    });
-    const client = await connectStdio(agent, { era: "legacy", onElicit: expect.unreachable });
-    const failureOf = (call) => call.then(expect.unreachable, (error) => ({ error }));
+test("no message over 10 MiB reaches a stdio client, whose connection lives on", async () => {
+  const big = "x".repeat(10 * MIB);
+  const agent = startAgent((stage) => {
+    if (stage.text === "question") stage.status("INPUT_REQUIRED", big);
+    else stage.complete(stage.text === "artifact" ? big : "small");
+  });
+  const client = await connectStdio(agent, { era: "legacy", onElicit: expect.unreachable });
+  const failureOf = (call) => call.then(expect.unreachable, (error) => ({ error }));
 
-    const { content } = await client.call("a2a_ask", { text: "artifact" });
-    const { uri } = content.find(({ type }) => type === "resource_link");
-    expectTooLarge(await failureOf(client.readResource({ uri })), "a2a_artifact");
-    expect(turnOf(await client.call("a2a_artifact", { uri })).nextOffset).toBeGreaterThan(0);
-    expect(turnOf(await client.call("a2a_ask", { text: "question" })).outcome).toBe("interrupted");
-    expectTooLarge(await failureOf(client.call("a2a_ask", { text: big + big })), "16 MiB");
-    expect(answerOf(await client.call("a2a_ask", { text: "hi" }))).toEqual(["small"]);
-  },
-  SLOW,
-);
+  const { content } = await client.call("a2a_ask", { text: "artifact" });
+  const { uri } = content.find(({ type }) => type === "resource_link");
+  expectTooLarge(await failureOf(client.readResource({ uri })), "a2a_artifact");
+  expect(turnOf(await client.call("a2a_artifact", { uri })).nextOffset).toBeGreaterThan(0);
+  expect(turnOf(await client.call("a2a_ask", { text: "question" })).outcome).toBe("interrupted");
+  expectTooLarge(await failureOf(client.call("a2a_ask", { text: big + big })), "16 MiB");
+  expect(answerOf(await client.call("a2a_ask", { text: "hi" }))).toEqual(["small"]);
+});
 
-test(
-  "a tool list over 10 MiB is an error on stdio",
-  async () => {
-    const skills = { echo: { input_schema: { type: "object", description: "x".repeat(10 * MIB) } } };
-    const send = TRANSPORTS.stdio(
-      await startBridge([{ agent_id: "wide", base_url: startAgent().url, skills }]),
-    );
-    expectTooLarge(await send(request("tools/list")), "10 MiB");
-  },
-  SLOW,
-);
+test("a tool list over 10 MiB is an error on stdio", async () => {
+  const skills = { echo: { input_schema: { type: "object", description: "x".repeat(10 * MIB) } } };
+  const send = TRANSPORTS.stdio(
+    await startBridge([{ agent_id: "wide", base_url: startAgent().url, skills }]),
+  );
+  expectTooLarge(await send(request("tools/list")), "10 MiB");
+});

@@ -223,7 +223,6 @@ test.each(["token", "oauth"])(
     expect(leaksIn(output)).toEqual([]);
     expect(JSON.stringify(output)).not.toContain(token.split(".").at(-1));
   },
-  60_000,
 );
 
 const entry = { agent_id: "docs", base_url: "https://docs.example" };
@@ -277,4 +276,4 @@ test("check shows no secret when an agent repeats them", async () => {
     expect(printed.join()).toContain("HTTP 500");
     expect(leaksIn(printed)).toEqual([]);
   }
-}, 30_000);
+});

@@ -85,7 +85,7 @@ test("the official client goes from a 401 to a tool call, and the agent sees eac
       expect(claims).toMatchObject({ sub: person, act: { sub: "bridge" }, scope: "docs.read" });
   }
   expect(new Set(seen.filter(({ card }) => card).map(({ sub }) => sub))).toEqual(new Set(["bridge"]));
-}, 20_000);
+});
 
 test("client credentials work from a client to the bridge, and from the bridge to the agent", async () => {
   const { provider, url, seen } = await start("client_credentials");
@@ -97,4 +97,4 @@ test("client credentials work from a client to the bridge, and from the bridge t
   await echo(await open(new StreamableHTTPClientTransport(url, { authProvider })), "hello");
   expect(seen.some(({ card }) => !card)).toBe(true);
   for (const claims of seen) expect(claims).toMatchObject({ sub: "bridge", scope: "docs.read" });
-}, 20_000);
+});

@@ -29,26 +29,22 @@ function closedPipe(path) {
 test.each([
   ["never read", fullPipe],
   ["closed", closedPipe],
-])(
-  "the bridge serves and drains when stderr is a pipe that is %s",
-  async (_, openPipe) => {
-    const path = join(tempDir(), "stderr");
-    await Bun.$`mkfifo ${path}`;
-    const stderr = openPipe(path);
-    const port = lastingPort();
-    const child = Bun.spawn([...COMMAND, "serve"], {
-      env: environment(startAgent(), { BRIDGE_PORT: `${port}` }),
-      stderr,
-    });
-    closeSync(stderr);
-    afterTest(() => child.kill("SIGKILL"));
-    await eventually(() => fetch(`http://127.0.0.1:${port}/readyz`).catch(() => false));
+])("the bridge serves and drains when stderr is a pipe that is %s", async (_, openPipe) => {
+  const path = join(tempDir(), "stderr");
+  await Bun.$`mkfifo ${path}`;
+  const stderr = openPipe(path);
+  const port = lastingPort();
+  const child = Bun.spawn([...COMMAND, "serve"], {
+    env: environment(startAgent(), { BRIDGE_PORT: `${port}` }),
+    stderr,
+  });
+  closeSync(stderr);
+  afterTest(() => child.kill("SIGKILL"));
+  await eventually(() => fetch(`http://127.0.0.1:${port}/readyz`).catch(() => false));
 
-    const client = await connect({ url: `http://127.0.0.1:${port}/mcp` });
-    for (const message of ["one", "two"])
-      expect(answerOf(await client.call("demo__echo", { message }))).toEqual([message]);
-    child.kill("SIGINT");
-    expect(await child.exited).toBe(0);
-  },
-  30_000,
-);
+  const client = await connect({ url: `http://127.0.0.1:${port}/mcp` });
+  for (const message of ["one", "two"])
+    expect(answerOf(await client.call("demo__echo", { message }))).toEqual([message]);
+  child.kill("SIGINT");
+  expect(await child.exited).toBe(0);
+});

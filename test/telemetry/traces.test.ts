@@ -75,7 +75,7 @@ describe("with no OTEL_* variable", () => {
     };
     const endpoint = { OTEL_EXPORTER_OTLP_ENDPOINT: startCollector().url };
     expect(await Promise.all([{}, endpoint].map(loadedWith))).toEqual([false, true]);
-  }, 30_000);
+  });
 });
 
 describe("a span", () => {
