@@ -1,11 +1,11 @@
 import type { Flags } from "../config/load.ts";
 import { PRODUCT } from "../core/product.ts";
 import { serveSampleAgent } from "../demo/agent.ts";
-import { showTask } from "../demo/tour.ts";
 import { loggingAt } from "./assemble.ts";
 import { startInstance } from "./instance.ts";
 import { printConnection, serveUntil } from "./serve.ts";
 import { printer, type Terminal } from "./terminal.ts";
+import { showTask } from "./tour.ts";
 
 export async function demo(flags: Flags, terminal: Terminal): Promise<number> {
   const signal = terminal.interrupted();
