@@ -1,6 +1,7 @@
 import type { Agent, Errand } from "../a2a/agent.ts";
 import type { Task } from "../a2a/model.ts";
 import type { TaskRef } from "../handles/claims.ts";
+import type { Log } from "../telemetry/log.ts";
 import type { Said } from "../translate/answer.ts";
 import type { Phase } from "../translate/phase.ts";
 import type { Refused } from "../translate/reply.ts";
@@ -18,6 +19,16 @@ export interface Call extends Errand {
   /** Set as soon as each is known, so that logs and errors can name them. */
   agentId?: string;
   ticket?: Ticket;
+}
+
+/** The task goes on without its caller, who may never have seen the handle. This line is then the way back to it. */
+export function logAbandoned(
+  log: Log,
+  { caller, agentId, ticket }: Call,
+  contextId: string | undefined,
+): void {
+  const ids = { caller: caller.name, agent: agentId, taskId: ticket?.ref.taskId, contextId };
+  log.info("call.abandoned", { ...ids, handle: ticket?.handle });
 }
 
 export interface Wait {

@@ -7,7 +7,7 @@ import type { Fields, Log } from "../telemetry/log.ts";
 import { lastUpdateOf } from "../translate/pause.ts";
 import { type Phase, phaseOf, TRUST_NO_ANSWER } from "../translate/phase.ts";
 import { progressOf } from "../translate/progress.ts";
-import type { Call, Wait } from "./call.ts";
+import { type Call, logAbandoned, type Wait } from "./call.ts";
 import { Follower } from "./follower.ts";
 import type { Observation } from "./observation.ts";
 import { Silence } from "./silence.ts";
@@ -180,7 +180,7 @@ export class Watch {
     clearTimeout(this.#leaveTimer);
     this.call.signal.removeEventListener("abort", this.#leave);
     if (this.#hungUp || this.call.signal.aborted) {
-      this.context.log.info("call.abandoned", { ...this.#ids(), handle: this.call.ticket?.handle });
+      logAbandoned(this.context.log, this.call, this.seen.task?.contextId);
     }
     if (outcome instanceof Error) this.#result.reject(outcome);
     else this.#result.resolve(outcome);

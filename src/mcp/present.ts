@@ -1,5 +1,5 @@
 import type { CallToolResult, InputRequiredResult } from "@modelcontextprotocol/server";
-import { type Ticket, type Turn, type Wait, waitOf } from "../bridge/call.ts";
+import { logAbandoned, type Ticket, type Turn, type Wait, waitOf } from "../bridge/call.ts";
 import { BridgeError } from "../core/errors.ts";
 import type { JsonObject } from "../core/json.ts";
 import { MAX_TIMER_MS } from "../core/limits.ts";
@@ -74,6 +74,7 @@ async function presentTurn(exchange: Exchange, turn: Turn, wait: Wait, round: nu
     return { resultType: "input_required", inputRequests: inputRequestsOf(asked), requestState };
   }
   const response = await elicit(exchange, asked, wait);
+  if (!response && call.signal.aborted) logAbandoned(exchange.telemetry.log, call, turn.contextId);
   if (!response) return resultOf(exchange, turn);
   return answerWith(exchange, ticket, asked.key, { [asked.key]: response }, wait, round + 1);
 }

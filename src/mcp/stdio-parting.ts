@@ -13,7 +13,7 @@ const CANNOT_ANSWER = "The client has closed its input, and cannot answer.";
 /** The SDK drops the requests in flight when input ends. This gives them a bounded time to be answered first. */
 export class PartingTransport extends BoundedTransport {
   /** The client's requests that have had no response. */
-  readonly #owed = new Set<unknown>();
+  readonly #owed = new Set<RequestId>();
   /** The bridge's own requests that have had none. */
   readonly #asked = new Set<RequestId>();
   readonly #allAnswered = Promise.withResolvers<void>();
@@ -36,18 +36,18 @@ export class PartingTransport extends BoundedTransport {
   override start(): Promise<void> {
     const deliver = this.onmessage;
     this.onmessage = (message) => {
-      this.#noteReceived(message);
+      note(message, this.#owed, this.#asked);
+      this.#settleIfAnswered();
       deliver?.(message);
     };
     return super.start();
   }
 
   override send(message: JSONRPCMessage): Promise<void> {
-    if (!("method" in message)) this.#settle(message.id);
-    else if ("id" in message) {
-      if (this.#parting) return Promise.reject(new Error(CANNOT_ANSWER));
-      this.#asked.add(message.id);
-    }
+    if (this.#parting && "method" in message && "id" in message)
+      return Promise.reject(new Error(CANNOT_ANSWER));
+    note(message, this.#asked, this.#owed);
+    this.#settleIfAnswered();
     return super.send(message);
   }
 
@@ -66,19 +66,20 @@ export class PartingTransport extends BoundedTransport {
     this.#closed.resolve();
   }
 
-  #noteReceived(message: JSONRPCMessage): void {
-    if (!("method" in message)) {
-      if (message.id !== undefined) this.#asked.delete(message.id);
-    } else if ("id" in message) {
-      // A subscription lasts as long as the connection, so there is no response to wait for.
-      if (message.method !== "subscriptions/listen") this.#owed.add(message.id);
-    } else if (message.method === "notifications/cancelled") {
-      this.#settle(message.params?.requestId);
-    }
-  }
-
-  #settle(id: unknown): void {
-    this.#owed.delete(id);
+  #settleIfAnswered(): void {
     if (this.#parting && this.#owed.size === 0) this.#allAnswered.resolve();
+  }
+}
+
+/** Keeps the open requests of the side that sent `message`, and of the side that it went to, up to date. */
+function note(message: JSONRPCMessage, senders: Set<RequestId>, receivers: Set<RequestId>): void {
+  if (!("method" in message)) {
+    if (message.id !== undefined) receivers.delete(message.id);
+  } else if ("id" in message) {
+    // A subscription lasts as long as the connection, so there is no response to wait for.
+    if (message.method !== "subscriptions/listen") senders.add(message.id);
+  } else if (message.method === "notifications/cancelled") {
+    const id = message.params?.requestId;
+    if (typeof id === "string" || typeof id === "number") senders.delete(id);
   }
 }

@@ -49,6 +49,12 @@ class BoundedLines extends Transform {
     done();
   }
 
+  /** What is piped in by hand often lacks its last line end. */
+  override _flush(done: TransformCallback): void {
+    if (this.#size > 0) this._transform(Buffer.of(NEWLINE), "buffer", done);
+    else done();
+  }
+
   #endLine(): void {
     const line = Buffer.concat(this.#held);
     const refusal = this.#size > MAX_LINE_BYTES ? oversized(TOO_LONG, requestIdIn(line)) : refusalOf(line);

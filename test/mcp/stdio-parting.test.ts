@@ -33,6 +33,11 @@ test("a tool list that is piped in is answered after input has ended", async () 
   expect(result.tools.map(({ name }) => name)).toContain("demo__echo");
 });
 
+test("so is a last request with no line end", async () => {
+  const { result } = await pipe(startAgent(), line({ id: 2, method: "ping" }).trimEnd());
+  expect(result).toEqual({});
+});
+
 test("a quick call is answered", async () => {
   const { result } = await pipe(
     startAgent((stage) => stage.reply("hello")),
@@ -50,13 +55,28 @@ test("a waiting call hands back its handle, which is logged too in case nobody r
   expect(agent.requests.map(({ method }) => method)).not.toContain("CancelTask");
 });
 
-test("a question that is with the person when input ends comes back as the result", async () => {
-  const run = launch(["stdio", startAgent(asks("Which colour?")).url], { tty: true });
+/** `stdio` with its input still open, and a question put to the client. */
+async function asking() {
+  const run = launch(["stdio", startAgent(asks("Which colour?")).url], { input: null });
   run.stdin.write(OPENING + ASK);
   await eventually(() => run.seen.stdout.includes("elicitation/create"));
+  return run;
+}
+
+test("a question that is with the person when input ends comes back as the result", async () => {
+  const run = await asking();
   run.stdin.end();
-  const { stdout } = await run.ended;
-  expect(turnOf(parsed(stdout).at(-1).result).outcome).toBe("interrupted");
+  expect(turnOf((await outcomeOf(run)).result).outcome).toBe("interrupted");
+});
+
+test("a call that is given up while its question is with the person is logged with its handle", async () => {
+  const run = await asking();
+  run.stdin.end(line({ method: "notifications/cancelled", params: { requestId: 2 } }));
+  const { logs } = await outcomeOf(run);
+  const { taskId, contextId } = logs.find(({ method }) => method === "tools/call");
+  expect(logs.filter(({ event }) => event === "call.abandoned")).toMatchObject([
+    { taskId, contextId, handle: expect.any(String) },
+  ]);
 });
 
 test("a question that comes after input has ended is not put to the client", async () => {

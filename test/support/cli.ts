@@ -4,7 +4,10 @@ import { KEY } from "./bridge.ts";
 import { afterTest } from "./cleanup.ts";
 import { eventually } from "./waiting.ts";
 
-/** Starts a command in this process. With `tty`, its three streams are a terminal that can be typed at. */
+/**
+ * Starts a command in this process. With `tty`, its three streams are a terminal that can be typed at. An `input`
+ * of null leaves `stdin` open.
+ */
 export function launch(args, { env = {}, input = "", tty = false } = {}) {
   const seen = { stdout: "", stderr: "" };
   const recording = (name) => {
@@ -15,7 +18,7 @@ export function launch(args, { env = {}, input = "", tty = false } = {}) {
     return Object.assign(new Writable({ write }), { isTTY: tty, columns: 100 });
   };
   const stdin = Object.assign(new PassThrough(), { isTTY: tty });
-  if (!tty) stdin.end(input);
+  if (!tty && input !== null) stdin.end(input);
   const signal = Promise.withResolvers();
   const interrupt = () => signal.resolve("SIGINT");
   const ended = run(args, {
