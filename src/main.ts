@@ -1,6 +1,4 @@
-import { liftFetchCap } from "./cli/fetch-cap.ts";
-import { chooseWarmUp } from "./cli/warm-up.ts";
+import { prepareRuntime } from "./cli/runtime.ts";
 
-liftFetchCap();
-await chooseWarmUp(process.argv[2]);
+await prepareRuntime(process.argv[2]);
 await (await import("./cli/process.ts")).main();

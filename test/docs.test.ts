@@ -6,6 +6,8 @@ import { startAgent } from "./support/agents.ts";
 import { compiledBinary, ROOT } from "./support/binary.ts";
 import { afterTest, tempDir } from "./support/cleanup.ts";
 
+/** The first test to run may have to compile the binary. */
+const COMPILE_MS = 60_000;
 const read = (path) => readFileSync(join(ROOT, path), "utf8");
 const PAGES = ["README.md", ...new Bun.Glob("docs/*.md").scanSync(ROOT)];
 const COMMANDS = [...read("README.md").matchAll(/```sh\n(.*?)\n```/gs)]
@@ -46,6 +48,7 @@ test.each(COMMANDS.filter((line) => line.startsWith("a2a-mcp-bridge")))(
     });
     expect(output).toContain(EXPECTED[command]);
   },
+  COMPILE_MS,
 );
 
 test("the README's `npm start` shows a task, says how to connect, and keeps serving", async () => {

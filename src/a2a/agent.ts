@@ -79,11 +79,16 @@ export class Agent {
     return this.#connection;
   }
 
+  #connectUnless(signal: AbortSignal): Promise<Connection> {
+    signal.throwIfAborted();
+    // Only a first card is waited for.
+    return this.cards.current ? this.connect() : unlessAborted(signal, this.connect());
+  }
+
   /** Sends a message once. Resolves when the reply, or the stream that answers it, has ended. */
   send(message: Message, errand: Errand, onEvent: SendExchange["onEvent"]): Promise<void> {
     const { caller, trace, signal, hangUp } = errand;
-    const untilSent = hangUp ? AbortSignal.any([signal, hangUp]) : signal;
-    return this.#reach({ caller, trace, signal: untilSent }, async (connection, headers) => {
+    return this.#reach({ caller, trace, signal: hangUp ?? signal }, async (connection, headers) => {
       try {
         await connection.send(message, { headers, signal, onEvent });
       } catch (error) {
@@ -97,7 +102,7 @@ export class Agent {
   /** Follows a task until the agent ends the stream. Resolves at once if the agent does not stream. */
   async subscribe(taskId: string, errand: Errand, onEvent: (event: AgentEvent) => void): Promise<void> {
     const { caller, trace, signal } = errand;
-    const connection = await unlessAborted(signal, this.connect());
+    const connection = await this.#connectUnless(signal);
     if (!connection.card.streams) return;
     // Not counted as an upstream error when it fails: many agents refuse one, and polling takes over.
     await this.#credentials.asCaller(caller, signal, (headers) =>
@@ -152,7 +157,7 @@ export class Agent {
     request: (connection: Connection, headers: Record<string, string>) => Promise<T>,
   ): Promise<T> {
     try {
-      const connection = await unlessAborted(signal, this.connect());
+      const connection = await this.#connectUnless(signal);
       const result = await this.#credentials.asCaller(caller, signal, (headers) =>
         request(connection, { ...headers, ...trace }),
       );

@@ -5,7 +5,7 @@ import { inMib, MAX_JSON_DEPTH } from "../core/limits.ts";
 
 interface Outbound {
   method: string;
-  headers: Record<string, string>;
+  headers: Record<string, unknown>;
   body?: string;
   signal: AbortSignal;
   /** For a card only: the headers to keep if it has moved to another origin. */
@@ -19,9 +19,8 @@ const BROKE = "The connection broke, though the agent may have received the requ
 export async function guardedFetch(first: URL, request: Outbound): Promise<Response> {
   const { method, body, signal, publicHeaders } = request;
   // Of two spellings of one name, the later wins. `fetch` would join their values.
-  let headers = Object.fromEntries(
-    Object.entries(request.headers).map(([name, value]) => [name.toLowerCase(), value]),
-  );
+  let headers: Record<string, string> = {};
+  for (const name in request.headers) headers[name.toLowerCase()] = String(request.headers[name]);
   let url = first;
   for (let hops = 0; hops <= MAX_REDIRECTS; hops++) {
     // Deadlines are the caller's: Bun's own would cut a quiet stream after five minutes.

@@ -1,6 +1,6 @@
 import { JsonRpcTransportFactory, RestTransportFactory, type Transport } from "@a2a-js/sdk/client";
 import { createParser } from "eventsource-parser";
-import { isObject } from "../core/json.ts";
+import { isObject, objectOf } from "../core/json.ts";
 import { MAX_REPLY_BYTES } from "../core/limits.ts";
 import { badReply, readEvent } from "./events.ts";
 import { agentJson, guardedFetch, readChunks, readText } from "./fetch.ts";
@@ -25,7 +25,7 @@ export async function httpWire(route: Route): Promise<Wire> {
       const { url, init } = await written(transport, operation, route);
       const response = await guardedFetch(rest ? withQuery(url, route.url) : route.url, {
         method: init.method ?? "POST",
-        headers: { ...exchange.headers, ...new Headers(init.headers).toJSON() },
+        headers: { ...exchange.headers, ...objectOf(init.headers) },
         body: typeof init.body === "string" ? init.body : undefined,
         signal: exchange.signal,
       });

@@ -23,31 +23,35 @@ export type Claims =
   | ({ kind: "link"; digest: string; from: number | null } & TaskRef);
 
 const cbor = new Encoder({ useRecords: false, tagUint8Array: false });
-const CREATED_BYTES = 6;
-const LIFETIME_BYTES = 5;
+/** Each is filled and then encoded at once. Making four buffers for every handle cost more than its encryption. */
+const SCRATCH = {
+  taskId: Buffer.alloc(16),
+  contextId: Buffer.alloc(16),
+  createdAt: Buffer.alloc(6),
+  lifetime: Buffer.alloc(5),
+};
 const UUID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/;
 
 export function encodeClaims(claims: Claims): Uint8Array {
   return cbor.encode([
     claims.agent,
-    claims.kind === "conversation" ? null : packId(claims.taskId),
-    packId(claims.contextId),
-    packNumber(claims.createdAt, CREATED_BYTES),
-    packNumber(claims.expiresAt - claims.createdAt, LIFETIME_BYTES),
+    claims.kind === "conversation" ? null : packId(claims.taskId, SCRATCH.taskId),
+    packId(claims.contextId, SCRATCH.contextId),
+    packNumber(claims.createdAt, SCRATCH.createdAt),
+    packNumber(claims.expiresAt - claims.createdAt, SCRATCH.lifetime),
     ...(claims.kind === "question" ? ["q", claims.key, claims.round] : []),
     ...(claims.kind === "link" ? ["l", Buffer.from(claims.digest, "hex"), claims.from] : []),
   ]);
 }
 
 /** A UUID takes 16 bytes and ASCII goes as text. UTF-8 cannot carry every string, so the rest go as UTF-16. */
-function packId(id: string): unknown {
-  if (UUID.test(id)) return Buffer.from(id.replaceAll("-", ""), "hex");
+function packId(id: string, uuid: Buffer): unknown {
+  if (UUID.test(id)) return uuid.fill(id.replaceAll("-", ""), "hex");
   return /^[ -~]*$/.test(id) ? id : [Buffer.from(id, "utf16le")];
 }
 
-function packNumber(value: number, length: number): Buffer {
-  const packed = Buffer.alloc(length);
-  packed.writeUIntBE(value, 0, length);
+function packNumber(value: number, packed: Buffer): Buffer {
+  packed.writeUIntBE(value, 0, packed.length);
   return packed;
 }
 

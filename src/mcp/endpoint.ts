@@ -11,7 +11,7 @@ import type { Peer } from "./exchange.ts";
 import { paramHeaderCheck } from "./param-headers.ts";
 import { createServer } from "./server.ts";
 
-export type { Peer, Services };
+export type { Services };
 
 /** Headers are held this long, so that a quick call goes out as one body, which costs less than a stream. */
 const QUICK_CALL_MS = 20;

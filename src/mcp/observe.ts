@@ -3,12 +3,12 @@ import type { Call } from "../bridge/call.ts";
 import type { Services } from "../bridge/services.ts";
 import { BridgeError } from "../core/errors.ts";
 import { stringOf } from "../core/json.ts";
-import { inMib } from "../core/limits.ts";
 import { faultFields } from "../telemetry/log.ts";
 import type { CallRecord, TraceHeaders } from "../telemetry/telemetry.ts";
 import { abilitiesOf } from "./abilities.ts";
 import { protocolError } from "./errors.ts";
 import type { Exchange, Peer } from "./exchange.ts";
+import { TOO_LONG_FOR_STDIO } from "./refusals.ts";
 
 /** W3C Trace Context 3.2: neither id may be all zeros, and `ff` is no version. */
 const TRACEPARENT = /^(?!ff)[\da-f]{2}-(?!0{32})[\da-f]{32}-(?!0{16})[\da-f]{16}-[\da-f]{2}$/;
@@ -62,10 +62,7 @@ export async function observe<T>(
 export function sendable<T>({ peer }: Exchange, result: T): T {
   const limit = peer.maxResultBytes;
   if (!limit || Buffer.byteLength(JSON.stringify(result)) <= limit - ENVELOPE_BYTES) return result;
-  throw new BridgeError(
-    "too_large",
-    `The result is over the ${inMib(limit)} that a stdio message can hold. Read a linked artifact in pages with a2a_artifact, or connect over HTTP.`,
-  );
+  throw new BridgeError("too_large", TOO_LONG_FOR_STDIO);
 }
 
 /** MCP carries trace context in `_meta`. A proxy or an instrumented client may put it in headers instead. */

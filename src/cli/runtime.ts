@@ -1,0 +1,41 @@
+/** Bun runs 256 fetches at once and queues the rest, so one slow agent could stall all the others. */
+const FETCH_CAP = "BUN_CONFIG_MAX_HTTP_REQUESTS";
+const MANY_FETCHES = { [FETCH_CAP]: "65535" };
+/** Collects garbage after this many bytes of allocation, which keeps a process that mostly idles small. */
+const SMALL_HEAP = { BUN_JSC_gcMaxHeapSize: "6000000" };
+/** How many times hotter than usual code must run before the engine compiles it. */
+const RELUCTANT_JIT = 64;
+
+/**
+ * Sets the runtime up for a command, before anything else is loaded. Compiling costs time and memory first and
+ * pays later, so a server wants more of it, and a client's own process less. zod reads its settings as each schema
+ * is made.
+ */
+export async function prepareRuntime(command: string | undefined): Promise<void> {
+  if (command === "serve" || command === "demo") {
+    restartWith(MANY_FETCHES);
+    await import("zod/compile");
+  } else if (command === "stdio") {
+    restartWith({ ...MANY_FETCHES, ...SMALL_HEAP });
+    Bun.unsafe.setJITPolicy(RELUCTANT_JIT);
+    (await import("zod")).config({ jitless: true });
+  }
+}
+
+/** Bun reads these variables only at start, so the process is replaced, under the same pid, by one that has them. */
+function restartWith(variables: Record<string, string>): void {
+  if (process.env[FETCH_CAP]) return;
+  const script = Bun.isStandaloneExecutable ? [] : [...process.execArgv, Bun.main];
+  try {
+    process.execve?.(process.execPath, [process.argv0, ...script, ...process.argv.slice(2)], {
+      ...process.env,
+      ...variables,
+    });
+  } catch {
+    // An emulator cannot start its guest again. Bun's warning that execve is experimental would now reach the log.
+    process.removeAllListeners("warning");
+    const fix = `Set ${FETCH_CAP}=${MANY_FETCHES[FETCH_CAP]}`;
+    const line = { time: new Date().toISOString(), level: "warn", event: "fetch.capped", fix };
+    process.stderr.write(`${JSON.stringify(line)}\n`);
+  }
+}
