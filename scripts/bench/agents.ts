@@ -84,8 +84,7 @@ export async function scriptedAgent({
       taskId: id = crypto.randomUUID(),
     },
   }) => {
-    // skillmap wraps a tool's arguments in a data part.
-    const play = script(part.text ?? part.data.args.message, { id, contextId: id });
+    const play = script(part.text, { id, contextId: id });
     plays.set(id, play);
     return play;
   };

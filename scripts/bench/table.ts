@@ -1,7 +1,8 @@
 /** Prints a Markdown table under its title. Every column but the first holds figures. */
 export function printTable(title: string, header: string[], rows: string[][]): void {
   const rule = header.map((_, column) => (column === 0 ? "---" : "--:"));
-  const lines = [header, rule, ...rows].map((cells) => `| ${cells.join(" | ")} |`);
+  const [head, ...body] = [header, ...rows].map((cells) => `| ${cells.join(" | ")} |`);
+  const lines = [head, `|${rule.join("|")}|`, ...body];
   console.log(`### ${title}\n\n${lines.join("\n")}\n`);
 }
 

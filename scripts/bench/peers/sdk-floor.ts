@@ -1,4 +1,4 @@
-// The floor behind the MCP SDK, used as the bridge uses it. The difference between the two is the SDK's cost.
+// The floor behind the MCP SDK's low-level server. The difference between the two is the SDK's cost before tuning.
 import { createMcpHandler, Server } from "@modelcontextprotocol/server";
 import { forward } from "./forward.ts";
 
