@@ -4,7 +4,7 @@ import type { AgentConfig } from "../config/agent.ts";
 import type { Card } from "./card.ts";
 import { httpWire } from "./http-wire.ts";
 import type { AgentEvent, Message } from "./model.ts";
-import { isRefusal, Refusal } from "./refusal.ts";
+import { isRefusal, noSuchTask, Refusal } from "./refusal.ts";
 import { type Route, routesOf } from "./route.ts";
 import { type Exchange, HISTORY_LENGTH, type Operation, type Wire } from "./wire.ts";
 
@@ -17,18 +17,20 @@ export interface SendExchange extends Omit<Exchange, "onEvent"> {
 
 /** The way to one agent, as one card describes it, corrected by what the agent turns out to speak. */
 export class Connection {
-  /** The route that last worked, or else the card's best. */
-  route: Route;
-  readonly #routes: Route[];
+  readonly #routes: [Route, ...Route[]];
+  #worked?: Route;
   readonly #wires = new Map<Route, Promise<Wire>>();
 
   constructor(
     readonly card: Card,
     private readonly config: AgentConfig,
   ) {
-    const routes = routesOf(card, config);
-    this.#routes = routes;
-    this.route = routes[0];
+    this.#routes = routesOf(card, config);
+  }
+
+  /** The route that last worked, or else the card's best. */
+  get route(): Route {
+    return this.#worked ?? this.#routes[0];
   }
 
   /** 0.3 servers file a failure where only a held send sees it, and some 1.0 servers cancel a dropped one. */
@@ -86,15 +88,19 @@ export class Connection {
     let heard = false;
     const onEvent = (event: AgentEvent) => {
       heard = true;
-      this.route = route;
+      this.#worked = route;
       if (event.kind === "task") event.task.historyCut = stopsShort(event.task.history, asked);
       exchange.onEvent(event);
     };
     try {
       await (await this.#wire(route)).run(operation, { headers, signal: exchange.signal, onEvent });
     } catch (error) {
+      if (!isRefusal(error)) throw error;
       // The agent has begun, so no error code can now mean that the request is safe to repeat.
-      throw heard && isRefusal(error) ? new Refusal("other", error.reason, error.message, error.said) : error;
+      if (heard) throw new Refusal("other", error.reason, error.message, error.said);
+      // Over REST a task is a path, so where the route is known to work, what is missing is the task.
+      const taskPath = route.binding === "rest" && operation.kind !== "send";
+      throw error.unrouted && taskPath && route === this.#worked ? noSuchTask(error.said) : error;
     }
   }
 

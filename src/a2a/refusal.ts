@@ -90,6 +90,11 @@ const NO_SUCH_ROUTE =
 
 const STILL_BUSY = /\b(still|already) (executing|running|processing|being processed|in progress)/i;
 
+export function noSuchTask(said: string): Refusal {
+  const problem = "The agent does not know this task. It may have discarded it.";
+  return new Refusal("other", "task_not_found", problem, said);
+}
+
 /** `name` is A2A's name for the error, or empty. `how` is the code or status, for the message. */
 export function namedRefusal(name: string, status: number, said: string, how: string): Refusal {
   const refusal = (kind: Kind, reason: Reason, message: string) => new Refusal(kind, reason, message, said);
@@ -99,7 +104,7 @@ export function namedRefusal(name: string, status: number, said: string, how: st
   }
   // Some servers give every error the same code, so the wording has to be read too.
   if (name === "TASK_NOT_FOUND" || NO_SUCH_TASK.test(said.slice(0, MAX_QUOTE))) {
-    return refusal("other", "task_not_found", "The agent does not know this task. It may have discarded it.");
+    return noSuchTask(said);
   }
   // A gateway cannot know that a request was not processed, whatever it says.
   const fromGateway = status === 502 || status === 504;

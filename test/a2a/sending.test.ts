@@ -163,6 +163,23 @@ test("a REST endpoint keeps its query, and a task id is escaped in the path", as
   expect(asked).toEqual(["/rest/message:send?code=7", "/rest/tasks/a%2Fb%3Fc?historyLength=10&code=7"]);
 });
 
+test("a bare 404 on a REST route that has worked means that the task is gone", async () => {
+  const card = cardOf("1.0", { supportedInterfaces: [{ url: "/rest", protocolBinding: "HTTP+JSON" }] });
+  const agent = startServer(({ url }) => {
+    if (url.endsWith(CARD_PATH)) return Response.json(card);
+    return url.endsWith("/rest/message:send")
+      ? Response.json(done("Hi"))
+      : new Response(null, { status: 404 });
+  });
+  const { ask, client } = await reach(agent);
+  const { taskId } = turnOf(await ask());
+  for (const tool of ["a2a_task", "a2a_cancel"])
+    expect(turnOf(await client.call(tool, { taskId })).reason).toBe("task_not_found");
+  // An endpoint that has never answered may be the wrong one.
+  const { client: elsewhere } = await reach(agent, { endpoint: `${agent.url}/nowhere` });
+  expect(closingOf(await elsewhere.call("a2a_task", { taskId }))).toContain("Set endpoint");
+});
+
 describe("a send is never repeated after", () => {
   const redirect = (status, headers) => () => new Response(null, { status, headers });
   const errorAfterEvent = (code) => () => sse(working, `data: {"error":{"code":${code}}}\n\n`);
