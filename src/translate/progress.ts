@@ -13,7 +13,9 @@ export function progressOf(event: AgentEvent): string {
     case "task":
     case "status": {
       const { state, message } = event.kind === "task" ? event.task.status : event.status;
-      return lineOf(message) ?? state.charAt(0) + state.slice(1).toLowerCase().replace("_", " ");
+      // The words that end a turn are the result's to show, and would otherwise be seen twice.
+      const words = state === "SUBMITTED" || state === "WORKING" ? lineOf(message) : undefined;
+      return words ?? state.charAt(0) + state.slice(1).toLowerCase().replace("_", " ");
     }
   }
 }

@@ -83,6 +83,15 @@ describe("a message", () => {
     });
   });
 
+  test.each(["INPUT_REQUIRED", "FAILED", "REJECTED", "CANCELED", "COMPLETED"])(
+    "that ends in %s has the agent's last words shown once",
+    async (state) => {
+      const agent = startAgent((stage) => stage.status(state, "Last words"));
+      const { stdout, stderr } = await ask(agent, ["go"]);
+      expect((stdout + stderr).match(/Last words/g)).toHaveLength(1);
+    },
+  );
+
   test("is answered in full, whatever the budgets of a tool result", async () => {
     const long = "x".repeat(50_000);
     expect((await ask(startAgent(), [long])).stdout).toBe(`${long}\n`);
