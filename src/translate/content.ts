@@ -31,13 +31,18 @@ export function wholeBlock(piece: Piece): ContentBlock {
 
 export function linkBlock(piece: Piece, uri: string): ContentBlock {
   const size = Buffer.byteLength(contentOf(piece));
-  const mimeType = clip(piece.mediaType, MAX_NAME);
+  const mimeType = clip(typeOf(piece), MAX_NAME);
   return { type: "resource_link", uri, name: nameOf(piece), mimeType, size, description: describe(piece) };
 }
 
 export function describe(piece: Piece): string {
   const unit = piece.kind === "bytes" ? "bytes" : "characters";
-  return `${clip(piece.mediaType, MAX_NAME)}, ${contentOf(piece).length} ${unit}`;
+  return `${clip(typeOf(piece), MAX_NAME)}, ${contentOf(piece).length} ${unit}`;
+}
+
+/** The type of a piece's own content. That of a URL is the address, and not the file that it points at. */
+function typeOf({ kind, mediaType }: Piece): string {
+  return kind === "url" ? "text/uri-list" : mediaType;
 }
 
 function nameOf({ name, kind }: Piece): string {
@@ -47,7 +52,7 @@ function nameOf({ name, kind }: Piece): string {
 export function resourceOf(piece: Piece, uri: string): ReadResourceResult["contents"][number] {
   const content = contentOf(piece);
   const body = typeof content === "string" ? { text: content } : { blob: content.toString("base64") };
-  return { uri, mimeType: piece.mediaType, ...body };
+  return { uri, mimeType: typeOf(piece), ...body };
 }
 
 interface Page {

@@ -53,10 +53,7 @@ export function layOut(said: Said, budgets: Budgets, canFetch: (piece: Piece) =>
 /** The status message has first call on the budgets, and whole pieces come before the head of a cut one. */
 function leftOut({ answer, status }: Said, budgets: Budgets, canFetch: (piece: Piece) => boolean) {
   const pieces = [...status, ...answer];
-  const total = pieces.reduce(
-    (sum, piece) => sum + (piece.kind === "bytes" ? 0 : contentOf(piece).length),
-    0,
-  );
+  const total = pieces.reduce((sum, piece) => sum + (piece.kind === "bytes" ? 0 : shownLength(piece)), 0);
   const room = {
     chars: total <= budgets.inlineChars ? total : roomForText(budgets),
     bytes: budgets.inlineBytes,
@@ -64,10 +61,16 @@ function leftOut({ answer, status }: Said, budgets: Budgets, canFetch: (piece: P
   const left = new Set<Piece>();
   for (const piece of pieces) {
     const budget = piece.kind === "bytes" ? "bytes" : "chars";
-    const { length } = contentOf(piece);
+    const length = shownLength(piece);
     const fits = length <= room[budget] && (budget === "chars" || nativeTypeOf(piece));
     if (fits || !canFetch(piece)) room[budget] -= length;
     else left.add(piece);
   }
   return { left, spareChars: room.chars };
+}
+
+/** A link to a URL also shows its type and its name, which is the URL again if it has none. */
+function shownLength(piece: Piece): number {
+  const labels = piece.kind === "url" ? (piece.name ?? piece.url) + piece.mediaType : "";
+  return contentOf(piece).length + labels.length;
 }

@@ -118,6 +118,17 @@ test("every data part survives, images and audio are native, and a URL is only l
   ]);
 });
 
+test.each([
+  ["address", { url: `https://files.example/${"p".repeat(CHARS)}` }],
+  ["name", { url: "https://files.example/a.png", filename: "n".repeat(CHARS) }],
+])("a URL whose %s is over the budget is linked as an address, not as its file", async (_, part) => {
+  const { client, result } = await asked((stage) => stage.complete({ ...part, mediaType: "image/png" }));
+  expect(JSON.stringify(result).length).toBeLessThan(CHARS);
+  const [{ uri, mimeType }] = linksOf(result);
+  expect(mimeType).toBe("text/uri-list");
+  expect((await client.readResource({ uri })).contents).toEqual([{ uri, mimeType, text: part.url }]);
+});
+
 test("images share one budget, and one that is left out opens by its link", async () => {
   const [first, second] = [bytesOf(600_000), bytesOf(600_001)];
   const { client, result } = await asked((stage) =>
