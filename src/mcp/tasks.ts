@@ -3,6 +3,7 @@ import { type DetailedTask, TASKS_EXTENSION_ID, type Task } from "@modelcontextp
 import { type Ticket, type Turn, waitOf } from "../bridge/call.ts";
 import { BridgeError } from "../core/errors.ts";
 import { piecesIn } from "../translate/answer.ts";
+import { quoteOf } from "../translate/pause.ts";
 import { pauseIn } from "../translate/phase.ts";
 import { contentOf } from "../translate/pieces.ts";
 import { pauseStep } from "./closing.ts";
@@ -63,11 +64,7 @@ export async function updateTask(exchange: Exchange, handle: string): Promise<Re
 function unseenByPolling(turn: Turn, ticket: Ticket): BridgeError | undefined {
   const { phase, refused, unrecorded } = turn;
   if (refused && phase.kind === "paused") {
-    return new BridgeError(
-      refused,
-      pauseStep(turn, phase.pause, "its taskId"),
-      `The agent asked: ${phase.pause.prompt}`,
-    );
+    return new BridgeError(refused, pauseStep(turn, phase.pause, "its taskId"), quoteOf(phase.pause));
   }
   if (phase.kind === "lost") return phase.error;
   const moved = turn.ticket?.ref.taskId !== ticket.ref.taskId;

@@ -1,6 +1,7 @@
 import { type Message, type Part, type Task, textsOf } from "../a2a/model.ts";
 import { type Question, questionOf } from "../a2a/question.ts";
 import { digest } from "../core/digest.ts";
+import { clip } from "../core/text.ts";
 import { asksForCredential, type Form, formOf } from "./form.ts";
 
 /** A task that waits for a person. Every instance derives the same pause from the same task. */
@@ -25,6 +26,7 @@ export interface Pause {
 const SENT_AT = "a2a-mcp-bridge/sentAt";
 /** The end of an answer's id counts the attempts at one question. */
 const ATTEMPT_DIGITS = 4;
+const MAX_QUOTE = 4000;
 
 export function pauseOf(task: Task): Pause {
   const { state, message, timestamp = "" } = task.status;
@@ -60,6 +62,12 @@ function answersTo(identity: string, { history, status }: Task) {
     lastAnswer: since.length === 0 ? sent : undefined,
     remarks: since.flatMap(({ parts }) => parts).filter((part) => !part.aside),
   };
+}
+
+/** The question, for an error to repeat. A long one is left to a read of the task, which keeps to the budgets. */
+export function quoteOf({ prompt }: Pause): string {
+  const rest = prompt.length > MAX_QUOTE ? "\nThat is only its beginning. Read it all with a2a_task." : "";
+  return `The agent asked: ${clip(prompt, MAX_QUOTE)}${rest}`;
 }
 
 /** The message that answers a pause. It carries its time, which the history then shows to every instance. */

@@ -2,7 +2,7 @@ import { type Part, valueIn } from "../a2a/model.ts";
 import { BridgeError } from "../core/errors.ts";
 import type { JsonObject } from "../core/json.ts";
 import { partsFromForm } from "./form.ts";
-import type { Pause } from "./pause.ts";
+import { type Pause, quoteOf } from "./pause.ts";
 import { hasEnded, type Phase, pauseIn } from "./phase.ts";
 
 export interface FormResponse {
@@ -70,12 +70,12 @@ export function moveFor(phase: Phase, reply: Reply, resumeAfterAuth: boolean): M
 }
 
 /** The question comes back with any fault in the answer, since a model that is told of it has seen neither. */
-function filledIn({ question, form, prompt }: Pause, content: JsonObject): Part[] {
+function filledIn(pause: Pause, content: JsonObject): Part[] {
   try {
-    return question.wrap(partsFromForm(form, content));
+    return pause.question.wrap(partsFromForm(pause.form, content));
   } catch (error) {
     if (!(error instanceof BridgeError)) throw error;
-    const quote = `${error.quote ?? ""}\nThe agent asked: ${prompt}`.trim();
+    const quote = `${error.quote ?? ""}\n${quoteOf(pause)}`.trim();
     throw new BridgeError(error.reason, `${error.message} The task still waits: answer with a2a_ask.`, quote);
   }
 }

@@ -70,6 +70,14 @@ test("an answer that does not fit its form goes to the model with the question",
   expect(agent.sent).toHaveLength(1);
 });
 
+test("a long question is repeated there only in part, with the way to the rest", async () => {
+  const agent = startAgent(asks("How many? ".repeat(5000), { data: { count: 1 } }));
+  const client = await connect(await startBridge(agent), { onElicit: () => accept({ count: "many" }) });
+  const closing = closingOf(await client.call("a2a_ask", { text: "go" }));
+  expect(closing.length).toBeLessThan(10_000);
+  expect(closing).toContain("Read it all with a2a_task");
+});
+
 test("a form always shows the agent's data", async () => {
   const order = { order: { id: 7, total: 40 } };
   let shown;
