@@ -19,4 +19,9 @@ export function oversized(problem: string, id?: string | number): JSONRPCErrorRe
   return unread(ProtocolErrorCode.InternalError, problem, { reason: "too_large" }, id);
 }
 
+export function malformed(id?: string | number): JSONRPCErrorResponse {
+  const problem = "The line is not one JSON-RPC 2.0 message of MCP. Send each message on a line of its own.";
+  return unread(ProtocolErrorCode.InvalidRequest, problem, undefined, id);
+}
+
 export const NOT_JSON = unread(ProtocolErrorCode.ParseError, "The request is not JSON.");

@@ -9,6 +9,7 @@ const FINISH_MS = 500;
 /** What is left then gets this long, which covers the wait of `tools/list` for a first card. */
 const HURRIED_MS = 3000;
 const CANNOT_ANSWER = "The client has closed its input, and cannot answer.";
+const CUT_SHORT = "The client closed its input before the agent replied. The agent may have the request.";
 
 /** The SDK drops the requests in flight when input ends. This gives them a bounded time to be answered first. */
 export class PartingTransport extends BoundedTransport {
@@ -62,6 +63,10 @@ export class PartingTransport extends BoundedTransport {
       this.hurry();
       await settlesWithin(HURRIED_MS, this.#allAnswered.promise);
     }
+    for (const id of this.#owed)
+      this.send(unread(ProtocolErrorCode.InternalError, CUT_SHORT, { reason: "agent_timeout" }, id)).catch(
+        () => {},
+      );
     await super.close();
     this.#closed.resolve();
   }

@@ -1,9 +1,14 @@
 import { type Readable, Transform, type TransformCallback, type Writable } from "node:stream";
-import type { JSONRPCErrorResponse, JSONRPCMessage, RequestId } from "@modelcontextprotocol/server";
+import {
+  isSpecType,
+  type JSONRPCErrorResponse,
+  type JSONRPCMessage,
+  type RequestId,
+} from "@modelcontextprotocol/server";
 import { StdioServerTransport } from "@modelcontextprotocol/server/stdio";
-import { nestsTooDeep, parseJson } from "../core/json.ts";
+import { isObject, nestsTooDeep, parseJson } from "../core/json.ts";
 import { MAX_REQUEST_BYTES, MAX_STDIO_BYTES } from "../core/limits.ts";
-import { NOT_JSON, oversized, TOO_DEEP, TOO_LONG, TOO_LONG_FOR_STDIO } from "./refusals.ts";
+import { malformed, NOT_JSON, oversized, TOO_DEEP, TOO_LONG, TOO_LONG_FOR_STDIO } from "./refusals.ts";
 
 const NEWLINE = 0x0a;
 const MAX_LINE_BYTES = MAX_REQUEST_BYTES + 1;
@@ -28,7 +33,7 @@ export class BoundedTransport extends StdioServerTransport {
   }
 }
 
-/** Passes on lines of JSON within the limits. The SDK would close on a long line, and say nothing of a broken one. */
+/** Passes on messages within the limits. The SDK would close on a long line, and say nothing of a broken one. */
 class BoundedLines extends Transform {
   #held: Buffer[] = [];
   #size = 0;
@@ -68,7 +73,11 @@ class BoundedLines extends Transform {
 function refusalOf(line: Buffer): JSONRPCErrorResponse | undefined {
   const text = line.toString();
   if (nestsTooDeep(text)) return oversized(TOO_DEEP, requestIdIn(line));
-  return text.trim() && parseJson(text) === undefined ? NOT_JSON : undefined;
+  const json = parseJson(text);
+  if (json === undefined) return text.trim() ? NOT_JSON : undefined;
+  // An error is never answered, or two peers could trade them for ever.
+  const passes = isSpecType.JSONRPCMessage(json) || (isObject(json) && "error" in json);
+  return passes ? undefined : malformed(requestIdIn(line));
 }
 
 function edgesOf(line: Buffer): [head: Buffer, tail: Buffer] {

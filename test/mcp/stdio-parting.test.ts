@@ -17,12 +17,12 @@ const OPENING =
   }) + line({ method: "notifications/initialized" });
 const ASK = line({ id: 2, method: "tools/call", params: { name: "a2a_ask", arguments: { text: "hi" } } });
 
-/** What `stdio` left behind. `result` is that of the request with the id 2. */
+/** What `stdio` left behind. `result` and `error` are those of the request with the id 2. */
 async function outcomeOf({ ended }) {
   const { code, stdout, stderr } = await ended;
   expect(code).toBe(0);
   const response = parsed(stdout).find(({ id, method }) => id === 2 && !method);
-  return { result: response?.result, logs: parsed(stderr) };
+  return { result: response?.result, error: response?.error, logs: parsed(stderr) };
 }
 
 const pipe = (agent, requests) =>
@@ -36,6 +36,12 @@ test("a tool list that is piped in is answered after input has ended", async () 
 test("so is a last request with no line end", async () => {
   const { result } = await pipe(startAgent(), line({ id: 2, method: "ping" }).trimEnd());
   expect(result).toEqual({});
+});
+
+test("a malformed request is refused under its id, and a malformed error is not answered", async () => {
+  const input = OPENING + line({ id: null, error: {} }) + line({ id: 2, method: "ping", params: 5 });
+  const { stdout } = await launch(["stdio", startAgent().url], { input }).ended;
+  expect(parsed(stdout).filter(({ error }) => error)).toMatchObject([{ id: 2, error: { code: -32600 } }]);
 });
 
 test("a quick call is answered", async () => {
@@ -84,8 +90,8 @@ test("a question that comes after input has ended is not put to the client", asy
   expect(turnOf(result)).toMatchObject({ outcome: "interrupted", taskId: expect.any(String) });
 });
 
-test("a send that the agent never answers does not keep the process", async () => {
+test("a send that the agent never answers gets an error, and does not keep the process", async () => {
   const agent = startAgent(undefined, { intercept: (call) => call && gate().opened });
-  const { result } = await pipe(agent, ASK);
-  expect([result, agent.sent.length]).toEqual([undefined, 1]);
+  const { error } = await pipe(agent, ASK);
+  expect([error.data.reason, agent.sent.length]).toEqual(["agent_timeout", 1]);
 }, 60_000);

@@ -98,6 +98,15 @@ describe.each(["http", "stdio"])("over %s", (transport) => {
     await stillServes();
   });
 
+  test.each(['{"id":7,"method":"ping"}', request("ping", 5), "{}", "[]", "null"])(
+    "JSON that is no request, such as %s, is refused",
+    async (text) => {
+      const { send, stillServes } = await start(transport);
+      expect((await send(text)).error.code).toBe(-32600);
+      await stillServes();
+    },
+  );
+
   const CARD = JSON.stringify({ name: "odd", url: "/rpc", skills: [] });
 
   test("a card of 1 MiB is read", async () => {
