@@ -186,6 +186,16 @@ describe("a question", () => {
     expect((await ask(agent, ["--task", handleAfter("--task", stderr), "Ada"])).stdout).toBe("Hello, Ada!\n");
   });
 
+  test.each([
+    ["Ada\n", "Ada"],
+    ["Ada\r\n", "Ada"],
+    ["two\nlines\n", "two\nlines\n"],
+  ])("answered with - and %j gets %j", async (input, sent) => {
+    const agent = startAgent();
+    await ask(agent, ["--task", handleAfter("--task", (await ask(agent, ["greet"])).stderr), "-"], { input });
+    expect(agent.sent[1].parts).toEqual([{ text: sent }]);
+  });
+
   test("is never answered by piped input, and ends the command with the way to answer it", async () => {
     const agent = startAgent();
     const { code, stdout, stderr } = await ask(agent, ["deploy"], { input: "yes\nyes\n" });

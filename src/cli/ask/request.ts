@@ -36,7 +36,8 @@ export async function requestOf(words: string[], flags: Flags, { stdin }: Termin
 
   const typed = words.join(" ");
   const piped = typed === "-" || (words.length === 0 && !task && !data && !stdin.isTTY);
-  const text = piped ? await readAll(stdin) : typed;
+  // The line end that `echo` adds is no part of an answer. A document, such as a patch, needs its last one.
+  const text = piped ? (await readAll(stdin)).replace(/^(.*)\r?\n$/, "$1") : typed;
   if (text.trim() || data) return { parts: messageParts(text, data), task, context, skill, cancel };
   if (task && words.length === 0) return { parts: [], task, cancel };
   throw new UsageError("The message is empty. Give it after the agent, or on standard input.");
