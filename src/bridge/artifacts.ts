@@ -6,7 +6,7 @@ import { tampered } from "../handles/keyring.ts";
 import { LINK_PREFIX } from "../handles/seal.ts";
 import { piecesIn } from "../translate/answer.ts";
 import { linkBlock, wholeBlock } from "../translate/content.ts";
-import { type Budgets, layOut } from "../translate/layout.ts";
+import { type Budgets, fitsWhole, layOut } from "../translate/layout.ts";
 import { bundleOf, contentOf, digestOf, type Piece } from "../translate/pieces.ts";
 import type { Admission } from "./admission.ts";
 import type { Call, Turn } from "./call.ts";
@@ -49,8 +49,12 @@ export class Artifacts {
 
   async show(call: Call, turn: Turn): Promise<Shown> {
     const { said, ticket } = turn;
-    const fits = () => layOut(said, this.budgets, () => true).every(({ kind }) => kind === "whole");
-    if (!ticket || turn.phase.kind === "message" || turn.phase.kind === "lost" || fits()) {
+    if (
+      !ticket ||
+      turn.phase.kind === "message" ||
+      turn.phase.kind === "lost" ||
+      fitsWhole(said, this.budgets)
+    ) {
       return { blocks: piecesIn(said).map(wholeBlock), cuts: [] };
     }
     // Only what a read of the task gives back can be fetched again, so nothing else may be cut.

@@ -57,11 +57,12 @@ export class Bridge {
   read(call: Call, ticket: Ticket, wait?: Wait): Promise<Turn> {
     return this.#admit(call, ticket.agent, async () => {
       const task = await ticket.agent.get(ticket.ref.taskId, call);
-      const pause = pauseIn(this.#phaseOf(task, ticket.ref));
-      if (!wait || pause?.need !== "sign-in") return this.#follow(call, ticket, task, wait);
+      const phase = this.#phaseOf(task, ticket.ref);
+      const pause = pauseIn(phase);
+      if (!wait || pause?.need !== "sign-in") return this.#follow(call, ticket.agent, task, phase, wait);
       // Polling would only show the same request again, so even an eager caller waits this out.
       const until = Math.min(wait.until, Date.now() + MAX_SIGN_IN_WAIT_MS);
-      return this.#follow(call, ticket, task, { until }, pause);
+      return this.#follow(call, ticket.agent, task, phase, { until }, pause);
     });
   }
 
@@ -109,12 +110,13 @@ export class Bridge {
     return phaseOf(task, repliedTo ? TRUST_NO_ANSWER : Date.now() - this.context.silenceMs);
   }
 
-  async #answerOnce(call: Call, ticket: Ticket, reply: Reply, wait: Wait): Promise<Turn> {
-    const { agent, ref } = ticket;
+  async #answerOnce(call: Call, { agent, ref }: Ticket, reply: Reply, wait: Wait): Promise<Turn> {
     const task = await agent.get(ref.taskId, call);
-    const move = moveFor(this.#phaseOf(task, ref), reply, agent.config.resume_after_auth);
-    if (move.kind === "leave") return { ...(await this.#follow(call, ticket, task)), refused: move.refused };
-    if (move.kind === "follow") return this.#follow(call, ticket, task, wait, move.past);
+    const phase = this.#phaseOf(task, ref);
+    const move = moveFor(phase, reply, agent.config.resume_after_auth);
+    if (move.kind === "leave")
+      return { ...(await this.#follow(call, agent, task, phase)), refused: move.refused };
+    if (move.kind === "follow") return this.#follow(call, agent, task, phase, wait, move.past);
 
     const sentAt = Date.now();
     const message = answerMessage(task, move.pause, move.parts, sentAt);
@@ -126,8 +128,10 @@ export class Bridge {
     } catch (error) {
       // Agents refuse a task that has just ended in many ways, and some fail after acting. The task says which.
       const after = isRefusal(error) && error.kind !== "busy" && (await secondLook(agent, call, task.id));
-      if (!after || !hasEnded(this.#phaseOf(after, ref))) throw error;
-      if (reply.kind === "form") return this.#follow(call, ticket, after);
+      if (!after) throw error;
+      const phaseAfter = this.#phaseOf(after, ref);
+      if (!hasEnded(phaseAfter)) throw error;
+      if (reply.kind === "form") return this.#follow(call, agent, after, phaseAfter);
       throw new BridgeError(
         "task_terminal",
         "The task ended as the answer was sent, and may have used it. Read it with a2a_task before doing anything again.",
@@ -136,8 +140,7 @@ export class Bridge {
   }
 
   /** The turn of a task that was just read, after waiting if there is something to wait for. */
-  #follow(call: Call, { agent, ref }: Ticket, task: Task, wait?: Wait, past?: Pause): Promise<Turn> {
-    const phase = this.#phaseOf(task, ref);
+  #follow(call: Call, agent: Agent, task: Task, phase: Phase, wait?: Wait, past?: Pause): Promise<Turn> {
     const waits = wait && !wait.eager && (phase.kind === "working" || past);
     if (!waits) return turnOf(agent, call, phase, { task, read: task });
     call.onProgress?.(past ? `Waiting for a sign-in${past.url ? ` at ${past.url}` : ""}` : "Waiting");

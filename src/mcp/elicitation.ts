@@ -1,6 +1,6 @@
 import { type ElicitRequest, inputRequired, inputResponse } from "@modelcontextprotocol/server";
 import type { Phase } from "../translate/phase.ts";
-import type { FormResponse, Reply } from "../translate/reply.ts";
+import type { Reply } from "../translate/reply.ts";
 import type { Abilities } from "./abilities.ts";
 
 export interface Elicitation {
@@ -40,13 +40,5 @@ export function replyOf(responses: Record<string, unknown> | undefined): Extract
       const response = inputResponse(responses, key);
       return response.kind === "elicit" ? response : undefined;
     },
-  };
-}
-
-/** The response to the one pause that a call put. A refusal stands even if the pause has since changed its key. */
-export function replyTo(asked: string, response: FormResponse | undefined): Reply {
-  return {
-    kind: "form",
-    responseTo: (key) => (key === asked || response?.action !== "accept" ? response : undefined),
   };
 }

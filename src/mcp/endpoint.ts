@@ -1,8 +1,4 @@
-import {
-  createMcpHandler,
-  InMemoryServerEventBus,
-  type McpServerFactory,
-} from "@modelcontextprotocol/server";
+import { createMcpHandler, type McpServerFactory } from "@modelcontextprotocol/server";
 import type { Services } from "../bridge/services.ts";
 import { objectOf } from "../core/json.ts";
 import { MAX_CALLS } from "../core/limits.ts";
@@ -31,9 +27,7 @@ export function createEndpoint(services: Services): Endpoint {
     if (!peer) throw new TypeError("A request reached the MCP server with no caller");
     return withHeaderCheck(createServer(services, peer, era), peer.caller);
   };
-  const bus = new InMemoryServerEventBus();
   const options = {
-    bus,
     maxSubscriptions: MAX_CALLS,
     keepAliveMs: Math.min(services.settings.heartbeatMs, 15_000),
   };

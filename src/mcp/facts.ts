@@ -26,13 +26,18 @@ export const OUTCOMES = {
   lost: { outcome: "truncated", isError: true },
 } as const satisfies Record<Phase["kind"], unknown>;
 
-/** The facts of a turn, which the call's log line then reports too. */
-export function factsOf({ call, tickets, report }: Exchange, turn: Turn): Facts {
+/** Puts how a turn came out in the call's log line. */
+export function reportTurn({ report }: Exchange, turn: Turn): Pick<Facts, "outcome" | "state" | "reason"> {
   const { outcome } = OUTCOMES[turn.phase.kind];
-  const { state } = turn;
-  const reason = reasonOf(turn);
-  Object.assign(report, { outcome, state, reason, contextId: turn.contextId });
-  const contextId = tickets.sealConversation(call, turn);
+  const reported = { outcome, state: turn.state, reason: reasonOf(turn) };
+  Object.assign(report, reported, { contextId: turn.contextId });
+  return reported;
+}
+
+/** The facts of a turn, which the call's log line then reports too. */
+export function factsOf(exchange: Exchange, turn: Turn): Facts {
+  const { outcome, state, reason } = reportTurn(exchange, turn);
+  const contextId = exchange.tickets.sealConversation(exchange.call, turn);
   return { agent: turn.agent.id, outcome, state, taskId: turn.ticket?.handle, contextId, reason };
 }
 

@@ -3,10 +3,11 @@ import { logAbandoned, type Ticket, type Turn, type Wait, waitOf } from "../brid
 import { BridgeError } from "../core/errors.ts";
 import type { JsonObject } from "../core/json.ts";
 import { MAX_TIMER_MS } from "../core/limits.ts";
-import { type Elicitation, elicitationOf, inputRequestsOf, replyOf, replyTo } from "./elicitation.ts";
+import { replyTo } from "../translate/reply.ts";
+import { type Elicitation, elicitationOf, inputRequestsOf, replyOf } from "./elicitation.ts";
 import { protocolError } from "./errors.ts";
 import type { Exchange } from "./exchange.ts";
-import { factsOf } from "./facts.ts";
+import { reportTurn } from "./facts.ts";
 import { resultOf } from "./result.ts";
 import { createdTask } from "./tasks.ts";
 
@@ -69,7 +70,7 @@ async function presentTurn(exchange: Exchange, turn: Turn, wait: Wait, round: nu
 
   if (!ticket || !asked || round >= MAX_ROUNDS) return resultOf(exchange, turn);
   if (abilities.roundTrips) {
-    factsOf(exchange, turn);
+    reportTurn(exchange, turn);
     const requestState = tickets.sealQuestion(call, ticket, asked.key, round + 1);
     return { resultType: "input_required", inputRequests: inputRequestsOf(asked), requestState };
   }

@@ -10,7 +10,7 @@ import { pauseStep } from "./closing.ts";
 import { elicitationOf, inputRequestsOf, replyOf } from "./elicitation.ts";
 import { protocolError } from "./errors.ts";
 import type { Exchange } from "./exchange.ts";
-import { factsOf, TURN_META } from "./facts.ts";
+import { factsOf, reportTurn, TURN_META } from "./facts.ts";
 import { sendable } from "./observe.ts";
 import { resultOf } from "./result.ts";
 
@@ -46,7 +46,7 @@ export async function updateTask(exchange: Exchange, handle: string): Promise<Re
   const wait = { ...waitOf(settings.requestTimeoutMs), eager: true };
   const reply = replyOf(request.inputResponses);
   const turn = await bridge.answer(call, ticket, reply, wait);
-  factsOf(exchange, turn);
+  reportTurn(exchange, turn);
   const unseen = unseenByPolling(turn, ticket);
   if (unseen) throw unseen;
   if (turn.phase.kind !== "message") return {};
@@ -86,7 +86,7 @@ function wordsOf({ said }: Turn): string {
 }
 
 export async function cancelTask(exchange: Exchange, handle: string): Promise<Record<string, unknown>> {
-  factsOf(exchange, await exchange.bridge.cancel(exchange.call, openTask(exchange, handle)));
+  reportTurn(exchange, await exchange.bridge.cancel(exchange.call, openTask(exchange, handle)));
   return {};
 }
 

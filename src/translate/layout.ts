@@ -29,6 +29,10 @@ export function roomForText({ inlineChars }: Budgets): number {
   return inlineChars - Math.min(MAX_NOTE_CHARS, Math.floor(inlineChars / 2));
 }
 
+export function fitsWhole(said: Said, budgets: Budgets): boolean {
+  return leftOut(said, budgets, () => true).left.size === 0;
+}
+
 /** Fits what the agent said into the budgets. Only what `canFetch` is ever cut or left out. */
 export function layOut(said: Said, budgets: Budgets, canFetch: (piece: Piece) => boolean): Placement[] {
   const pieces = piecesIn(said);

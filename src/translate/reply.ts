@@ -5,7 +5,7 @@ import { partsFromForm } from "./form.ts";
 import { type Pause, quoteOf } from "./pause.ts";
 import { hasEnded, type Phase, pauseIn } from "./phase.ts";
 
-export interface FormResponse {
+interface FormResponse {
   action: "accept" | "decline" | "cancel";
   content?: JsonObject;
 }
@@ -30,6 +30,14 @@ const SIGNED_IN: Part = {
   kind: "text",
   text: "The user has completed the requested sign-in. Please continue.",
 };
+
+/** The response to the one pause that a call put. A refusal stands even if the pause has since changed its key. */
+export function replyTo(asked: string, response: FormResponse | undefined): Reply {
+  return {
+    kind: "form",
+    responseTo: (key) => (key === asked || response?.action !== "accept" ? response : undefined),
+  };
+}
 
 /** Decides what a reply does to a task. Repeating a reply never sends it again. */
 export function moveFor(phase: Phase, reply: Reply, resumeAfterAuth: boolean): Move {

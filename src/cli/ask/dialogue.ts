@@ -2,6 +2,7 @@ import { type Call, type Ticket, type Turn, waitOf } from "../../bridge/call.ts"
 import type { Services } from "../../bridge/services.ts";
 import type { JsonObject } from "../../core/json.ts";
 import type { Pause } from "../../translate/pause.ts";
+import { replyTo } from "../../translate/reply.ts";
 import { fillIn } from "./form.ts";
 import type { Screen } from "./screen.ts";
 
@@ -10,11 +11,8 @@ export const NO_LIMIT = waitOf(0);
 
 /** Takes a task from turn to turn, putting its pauses to the person, until it ends or nobody can take it on. */
 export async function converse({ bridge }: Services, call: Call, screen: Screen, turn: Turn): Promise<Turn> {
-  const respond = (ticket: Ticket, { key }: Pause, content?: JsonObject) => {
-    const responseTo = (asked: string) =>
-      asked === key ? { action: "accept" as const, content } : undefined;
-    return bridge.answer(call, ticket, { kind: "form", responseTo }, NO_LIMIT);
-  };
+  const respond = (ticket: Ticket, { key }: Pause, content?: JsonObject) =>
+    bridge.answer(call, ticket, replyTo(key, { action: "accept", content }), NO_LIMIT);
 
   let awaitedSignIn: string | undefined;
   for (;;) {
