@@ -135,43 +135,27 @@ test("gRPC is not loaded for an agent that is reached over HTTP", async () => {
   expect(await Promise.all(["agent.ts", "grpc-wire.ts"].map(loadsGrpc))).toEqual([false, true]);
 });
 
-test("a gRPC stream outlives a change of the card", async () => {
-  const [started, finish] = [gate(), gate()];
-  const script = async (stage) => {
-    if (stage.text === "Slow") {
-      started.open();
-      await finish.opened;
-    }
-    stage.complete(stage.text);
-  };
-  const agent = await startSdkAgent({ version: "1.0", binding: "GRPC", script });
-  const { ask, client } = await reach(agent, { start: "stream" });
-  const slow = ask("Slow");
-  await started.opened;
-  agent.card.name = "Renamed";
-  await eventually(async () => closingOf(await client.call("a2a_card")).includes("Renamed"));
-  expect(answerOf(await ask("Quick"))).toEqual(["Quick"]);
-  finish.open();
-  expect(answerOf(await slow)).toEqual(["Slow"]);
-});
-
-test("a gRPC send that is held outlives a change of the card", async () => {
+test.each([
+  ["before the agent reports any work", () => {}],
+  ["while the agent reports work", (stage) => stage.status("WORKING")],
+])("a gRPC stream outlives a change of the card %s", async (_, begin) => {
   const [begun, finish] = [gate(), gate()];
   const script = async (stage) => {
     if (stage.text === "Slow") {
-      stage.status("WORKING");
+      begin(stage);
       begun.open();
       await finish.opened;
     }
     stage.complete(stage.text);
   };
   const agent = await startSdkAgent({ version: "1.0", binding: "GRPC", script });
-  const { ask, bridge } = await reach(agent, { start: "stream" });
+  const { ask, bridge, client } = await reach(agent, { start: "stream" });
   const slow = ask("Slow");
   await begun.opened;
   agent.card.name = "Renamed";
   await eventually(async () => (await bridge.services.directory.all[0].cards.get()).name === "Renamed");
-  await ask("Quick");
+  await eventually(async () => closingOf(await client.call("a2a_card")).includes("Renamed"));
+  expect(answerOf(await ask("Quick"))).toEqual(["Quick"]);
   finish.open();
   expect(answerOf(await slow)).toEqual(["Slow"]);
 });

@@ -1,7 +1,8 @@
 import { expect, test } from "bun:test";
 import { startAgent } from "../support/agents.ts";
-import { startBridge, TOKEN } from "../support/bridge.ts";
-import { answerOf, closingOf, connect, rpc, turnOf } from "../support/clients.ts";
+import { startBridge } from "../support/bridge.ts";
+import { answerOf, closingOf, connect, postRpc, rpc, turnOf } from "../support/clients.ts";
+import { post } from "../support/requests.ts";
 import { signsIn, worksUntil } from "../support/scripts.ts";
 import { eventually, gate } from "../support/waiting.ts";
 
@@ -108,28 +109,13 @@ test("10,000 events do not flood the client", async () => {
 test.each(["modern", "legacy"])(
   "in the %s era, headers go out before the agent has answered",
   async (era) => {
-    const { url } = await startBridge(startAgent(() => gate().opened));
-    const modern = era === "modern";
-    const _meta = {
-      "io.modelcontextprotocol/protocolVersion": "2026-07-28",
-      "io.modelcontextprotocol/clientCapabilities": {},
+    const bridge = await startBridge(startAgent(() => gate().opened));
+    const params = { name: "a2a_ask", arguments: { text: "go" } };
+    const legacy = {
+      headers: { "MCP-Protocol-Version": "2025-06-18" },
+      body: JSON.stringify({ jsonrpc: "2.0", id: 1, method: "tools/call", params }),
     };
-    const response = await fetch(url, {
-      method: "POST",
-      headers: {
-        Authorization: `Bearer ${TOKEN}`,
-        Accept: "application/json, text/event-stream",
-        "Content-Type": "application/json",
-        "MCP-Protocol-Version": modern ? "2026-07-28" : "2025-06-18",
-        ...(modern && { "Mcp-Method": "tools/call", "Mcp-Name": "a2a_ask" }),
-      },
-      body: JSON.stringify({
-        jsonrpc: "2.0",
-        id: 1,
-        method: "tools/call",
-        params: { name: "a2a_ask", arguments: { text: "go" }, ...(modern && { _meta }) },
-      }),
-    });
+    const response = await (era === "modern" ? postRpc(bridge, "tools/call", params) : post(bridge, legacy));
     expect(response.headers.get("content-type")).toBe("text/event-stream");
     await response.body.cancel();
   },

@@ -4,8 +4,9 @@ import { request } from "node:http";
 import { join } from "node:path";
 import { sampleAgent } from "../../src/demo/agent.ts";
 import { startAgent } from "../support/agents.ts";
-import { COMMAND, spawnBridge, TOKEN } from "../support/bridge.ts";
+import { COMMAND, spawnBridge } from "../support/bridge.ts";
 import { afterTest } from "../support/cleanup.ts";
+import { headersFor } from "../support/clients.ts";
 import { eventually } from "../support/waiting.ts";
 
 /** The collector scans the stack conservatively, so a call or two may linger. */
@@ -26,13 +27,8 @@ export function unpooledAgent(script, { port = 0, stall = undefined } = {}) {
 
 /** On a connection of its own, for the same reason. */
 function post({ url }, name, args) {
-  const headers = {
-    Authorization: `Bearer ${TOKEN}`,
-    Accept: "application/json, text/event-stream",
-    "Content-Type": "application/json",
-  };
   const params = { name, arguments: args, _meta: { progressToken: 1 } };
-  return request(url, { method: "POST", headers, agent: false }).end(
+  return request(url, { method: "POST", headers: headersFor(), agent: false }).end(
     JSON.stringify({ jsonrpc: "2.0", id: 1, method: "tools/call", params }),
   );
 }

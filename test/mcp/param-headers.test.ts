@@ -1,7 +1,7 @@
 import { describe, expect, test } from "bun:test";
 import { startAgent } from "../support/agents.ts";
-import { startBridge, TOKEN } from "../support/bridge.ts";
-import { answerOf, connect, MODERN } from "../support/clients.ts";
+import { startBridge } from "../support/bridge.ts";
+import { answerOf, connect, postRpc } from "../support/clients.ts";
 
 const HEADER_MISMATCH = -32020;
 const input_schema = { type: "object", properties: { region: { type: "string", "x-mcp-header": "Region" } } };
@@ -14,22 +14,8 @@ async function start({ name, intercept } = {}) {
   return { agent, bridge };
 }
 
-async function callInEurope({ url }, name, headers) {
-  const _meta = {
-    "io.modelcontextprotocol/protocolVersion": MODERN,
-    "io.modelcontextprotocol/clientCapabilities": {},
-  };
-  const params = { name, arguments: { region: "eu" }, _meta };
-  const response = await fetch(url, {
-    method: "POST",
-    headers: {
-      ...{ Authorization: `Bearer ${TOKEN}`, Accept: "application/json, text/event-stream" },
-      ...{ "Content-Type": "application/json", "MCP-Protocol-Version": MODERN, "Mcp-Method": "tools/call" },
-      "Mcp-Name": name,
-      ...headers,
-    },
-    body: JSON.stringify({ jsonrpc: "2.0", id: 1, method: "tools/call", params }),
-  });
+async function callInEurope(bridge, name, headers) {
+  const response = await postRpc(bridge, "tools/call", { name, arguments: { region: "eu" } }, { headers });
   return { status: response.status, code: (await response.json()).error.code };
 }
 

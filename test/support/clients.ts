@@ -33,27 +33,40 @@ async function open(
   });
 }
 
-/** One 2026-07-28 request with no client library in between. Gives the whole JSON-RPC response. */
-export async function rpc({ url }, method, params = {}, { capabilities = {}, token = TOKEN, signal } = {}) {
+/** What a POST of any revision carries. A `null` token sends none. */
+export function headersFor(token = TOKEN) {
+  return {
+    ...(token && { Authorization: `Bearer ${token}` }),
+    Accept: "application/json, text/event-stream",
+    "Content-Type": "application/json",
+  };
+}
+
+/** One 2026-07-28 request with no client library in between. Gives the HTTP response, unread. */
+export function postRpc({ url }, method, params = {}, { capabilities = {}, token, headers, signal } = {}) {
   const name = params.name ?? params.uri ?? params.taskId;
   const _meta = {
     "io.modelcontextprotocol/protocolVersion": MODERN,
     "io.modelcontextprotocol/clientCapabilities": capabilities,
     ...params._meta,
   };
-  const response = await fetch(url, {
+  return fetch(url, {
     method: "POST",
     headers: {
-      Authorization: `Bearer ${token}`,
-      Accept: "application/json, text/event-stream",
-      "Content-Type": "application/json",
+      ...headersFor(token),
       "MCP-Protocol-Version": MODERN,
       "Mcp-Method": method,
       ...(name && { "Mcp-Name": name }),
+      ...headers,
     },
     body: JSON.stringify({ jsonrpc: "2.0", id: 1, method, params: { ...params, _meta } }),
     signal,
   });
+}
+
+/** The whole JSON-RPC response to a `postRpc`. */
+export async function rpc(bridge, method, params, options) {
+  const response = await postRpc(bridge, method, params, options);
   const body = await response.text();
   const streamed = response.headers.get("content-type")?.startsWith("text/event-stream");
   return JSON.parse(streamed ? body.match(/(?<=^data: ).*/gm).at(-1) : body);

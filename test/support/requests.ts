@@ -1,20 +1,10 @@
-import { TOKEN } from "./bridge.ts";
-import { rpc, turnOf } from "./clients.ts";
+import { headersFor, rpc, turnOf } from "./clients.ts";
 
 const PING = JSON.stringify({ jsonrpc: "2.0", id: 1, method: "ping" });
 
 /** A request as an older client sends it, for tests of what comes before MCP. A `null` token sends none. */
-export function post({ url }, { token = TOKEN, headers, body = PING } = {}) {
-  return fetch(url, {
-    method: "POST",
-    headers: {
-      ...(token && { Authorization: `Bearer ${token}` }),
-      Accept: "application/json, text/event-stream",
-      "Content-Type": "application/json",
-      ...headers,
-    },
-    body,
-  });
+export function post({ url }, { token, headers, body = PING } = {}) {
+  return fetch(url, { method: "POST", headers: { ...headersFor(token), ...headers }, body });
 }
 
 export async function statusOf(bridge, options) {
